@@ -1,0 +1,1 @@
+"""The loop, and the object that holds what it needs."""

@@ -1,0 +1,1 @@
+"""llama.cpp in the process, and its weights."""

@@ -1,0 +1,1 @@
+"""The OpenAI-compatible APIs, as real servers speak them."""

@@ -1,0 +1,87 @@
+"""Separates the answer from reasoning that a server left in the text, between tags."""
+
+from collections.abc import Iterable, Iterator
+
+from assistant_core.events import Reasoning, Text
+
+TAGS = {"<think>": "</think>", "<thinking>": "</thinking>", "<thought>": "</thought>", "[THINK]": "[/THINK]"}
+LONE_CLOSER = "</think>"  # from a template that opens the tag in the prompt
+
+
+def partial_marker(text: str, markers: Iterable[str]) -> int:
+    """Where the end of a text might be the start of a marker; its length if nowhere."""
+    for marker in markers:
+        at = text.rfind(marker[0], -len(marker))
+        if at >= 0 and marker.startswith(text[at:]):
+            return at
+    return len(text)
+
+
+def is_in_code(before: str) -> bool:
+    """Whether what follows this text is inside a Markdown code block or span."""
+    return bool(before.count("```") % 2 or before.rpartition("\n")[2].replace("```", "").count("`") % 2)
+
+
+class Thinking:
+    def __init__(self, thinks_first: bool = False) -> None:
+        self._held = ""
+        self._at_start = True
+        self._closer = ""  # set while inside the tags
+        self._thinks_first = thinks_first
+        self._tagged = False
+        self._answer: list[str] = []
+        self._thoughts: list[str] = []
+        self.saw_lone_closer = False
+
+    @property
+    def answer(self) -> str:
+        return "".join(self._answer)
+
+    @property
+    def thoughts(self) -> str:
+        return "".join(self._thoughts).strip()
+
+    def feed(self, text: str) -> Iterator[Text | Reasoning]:
+        self._held += text
+        if self._at_start and not self._leave_start():
+            return
+        closer = self._closer or ("" if self._tagged else LONE_CLOSER)
+        before, found, after = self._held.partition(closer) if closer else ("", "", "")
+        if found and (self._closer or not is_in_code(self.answer + before)):
+            yield from self._release(len(before))
+            if not self._closer:
+                self._thoughts, self._answer, self.saw_lone_closer = self._answer, [], True
+            self._held, self._closer, self._tagged, self._at_start = "", "", True, True
+            yield from self.feed(after)
+        elif found:
+            yield from self._release(len(before + found))
+            yield from self.feed("")
+        else:
+            yield from self._release(partial_marker(self._held, [closer] if closer else []))
+
+    def close(self) -> Iterator[Text | Reasoning]:
+        if self._closer and not self._tagged:  # it did not think after all
+            self._held, self._thoughts, self._closer = self.thoughts + self._held, [], ""
+        if self._held.strip() or not self._at_start:
+            yield from self._release(len(self._held))
+
+    def _leave_start(self) -> bool:
+        """Drop blank lines, and honour an opening tag. False while it is too early to tell."""
+        start = self._held.lstrip()
+        openers = [] if self._tagged else list(TAGS)
+        if not start or any(opener.startswith(start) and opener != start for opener in openers):
+            return False
+        if opener := next((opener for opener in openers if start.startswith(opener)), ""):
+            self._held, self._closer, self._tagged = start.removeprefix(opener), TAGS[opener], True
+        else:
+            indent = self._held[: -len(start)].rpartition("\n")[2]
+            self._held = start if indent == " " else indent + start
+            self._closer = LONE_CLOSER if self._thinks_first and not self._tagged else ""
+        self._at_start = False
+        return True
+
+    def _release(self, length: int) -> Iterator[Text | Reasoning]:
+        text, self._held = self._held[:length], self._held[length:]
+        if text:
+            (self._thoughts if self._closer else self._answer).append(text)
+            yield Reasoning(text) if self._closer else Text(text)

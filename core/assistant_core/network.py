@@ -1,0 +1,40 @@
+"""One way to reach any server: through the user's proxy and certificates, except on this machine."""
+
+import ipaddress
+import ssl
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from assistant_core.errors import UsageError
+
+if TYPE_CHECKING:
+    import httpx2
+
+
+def is_loopback(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        if "\\" in parts.netloc:  # parsers disagree on where such a host ends
+            return False
+        return parts.hostname == "localhost" or ipaddress.ip_address(parts.hostname or "").is_loopback
+    except ValueError:
+        return False
+
+
+def http_client(url: str, ca_bundle: str | None = None, **options: Any) -> "httpx2.AsyncClient":
+    """A client for requests to the host of `url`."""
+    import httpx2
+
+    direct = is_loopback(url)
+    try:
+        if direct and url.startswith("http:"):
+            verify: ssl.SSLContext | bool = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # loading certificates takes time
+        else:
+            verify = ssl.create_default_context(cafile=ca_bundle) if ca_bundle else True
+    except OSError as error:
+        raise UsageError(f"Cannot read the certificates in {ca_bundle}: {error.strerror}. Check ca_bundle.") from None
+    try:
+        return httpx2.AsyncClient(verify=verify, trust_env=not direct, **options)
+    except (ValueError, httpx2.InvalidURL):
+        advice = "Write it as http://HOST:PORT or socks5://HOST:PORT."
+        raise UsageError(f"HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY cannot be read. {advice}") from None

@@ -1,0 +1,7 @@
+"""The SMTP account that mail is sent from."""
+
+from assistant_core.settings.section import Section
+
+
+class Mail(Section):
+    pass

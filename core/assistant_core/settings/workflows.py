@@ -1,0 +1,7 @@
+"""Where workflow runs are kept."""
+
+from assistant_core.settings.section import Section
+
+
+class Workflows(Section):
+    pass

@@ -1,0 +1,124 @@
+"""The one way in which any call runs: validate, decide, run, record."""
+
+import asyncio
+import json
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from difflib import get_close_matches
+from functools import partial
+from typing import TYPE_CHECKING
+
+from assistant_core.errors import AssistantError, ToolError
+from assistant_core.events import Emit, ToolFinished, ToolStarted
+from assistant_core.messages import Json, ToolCall
+from assistant_core.permissions.policy import Refused
+from assistant_core.tooling.context import Context
+from assistant_core.tooling.invoke import invoke, invoke_with_named
+from assistant_core.tooling.limits import count_call, limits_of
+from assistant_core.tooling.result import Result
+from assistant_core.tooling.tool import Tool
+
+if TYPE_CHECKING:
+    from assistant_core.agent.agent import Agent
+
+STOPPED = Result.error("Stopped before it finished.")
+
+
+class Dispatch:
+    """One call on its way to a result. Every failure becomes a result that the model can act on."""
+
+    def __init__(self, agent: "Agent", call: ToolCall, emit: Emit) -> None:
+        self.agent, self.call, self.emit = agent, call, emit
+        self.allowed_by = ""
+        self.started: float | None = None
+
+    async def run(self, wait_for_turn: Callable[[bool], Awaitable[None]] | None = None) -> Result:
+        """`wait_for_turn` is told whether the call has to run alone, and returns when it may start."""
+        try:
+            result = await self._attempt(wait_for_turn)
+        except asyncio.CancelledError:
+            if self.started is not None:
+                self._record(STOPPED, "stopped")
+            raise
+        except Refused as refusal:
+            return self._record(Result.error(str(refusal)), "refused")
+        except AssistantError as error:
+            result = Result.error(str(error))
+        except (Exception, SystemExit) as error:
+            result = Result.error(f"{self.call.name} failed: {type(error).__name__}: {error}")
+        return self._record(result, "error" if result.is_error else "ok")
+
+    async def _attempt(self, wait_for_turn: Callable[[bool], Awaitable[None]] | None) -> Result:
+        tool = self._find()
+        if self.call.problem:
+            raise ToolError(f"{self.call.problem} Nothing ran. Call it again as {tool.usage}, with a JSON object.")
+        arguments = tool.validate(self.call.arguments)
+        context = Context(self.agent, tool, self.call, self.emit)
+        available = {**arguments, "context": context}
+        needs = list(await invoke_with_named(tool.needs, available)) if tool.needs else []
+
+        permissions = self.agent.permissions
+        if wait_for_turn:
+            await wait_for_turn(not tool.changes_nothing or permissions.would_ask(context, needs))
+        self._announce()
+        preview = partial(invoke_with_named, tool.preview, available) if tool.preview else None
+        self.allowed_by = await permissions.clear(context, needs, preview)
+        self.started = time.monotonic()  # the time that the user took to answer is not the tool's
+        return await self._execute(context, arguments)
+
+    def _find(self) -> Tool:
+        tools = self.agent.tools.usable(self.agent)
+        if self.call.name in tools:
+            return tools[self.call.name]
+        nearest = ", ".join(get_close_matches(self.call.name, tools, n=30, cutoff=0))
+        advice = f"Use one of: {nearest}." if nearest else "Answer without tools."
+        raise ToolError(f"There is no tool named {self.call.name!r} here. {advice}")
+
+    async def _execute(self, context: Context, arguments: Json) -> Result:
+        tool, store = context.tool, self.agent.store
+        limits = limits_of(tool, context.settings)
+        key = json.dumps([tool.name, self.call.arguments], sort_keys=True) if limits.cache else ""
+        if key and (cached := store.get("results", key)):
+            return _labelled(Result(*cached), tool)
+        if limits.rate:
+            count_call(tool.name, limits.rate, store)
+        if name := tool.signature.context_name:
+            arguments = {**arguments, name: context}
+        try:
+            async with asyncio.timeout(limits.timeout) as clock:
+                result = Result.of(await invoke(tool.function, arguments))
+        except TimeoutError:
+            if not clock.expired():
+                raise
+            advice = "Ask for less." if tool.changes_nothing else "It may have taken effect: check before repeating it."
+            raise ToolError(f"{tool.name} timed out after {limits.timeout:g} s. {advice}") from None
+        if key and not result.is_error and self.agent.conversation.saved:
+            store.put("results", key, [result.content, result.summary], seconds=limits.cache)
+        return _labelled(result, tool)
+
+    def _announce(self) -> float:
+        if self.started is None:
+            self.started = time.monotonic()
+            self.emit(ToolStarted(self.call))
+        return self.started
+
+    def _record(self, result: Result, outcome: str) -> Result:
+        started = self._announce()
+        seconds = time.monotonic() - started
+        result = self.agent.secrets.mask_result(result)
+        self.agent.store.audit(
+            self.agent.conversation,
+            replace(self.call, arguments=self.agent.secrets.mask_json(self.call.arguments)),
+            allowed_by=self.allowed_by,
+            outcome=outcome,
+            seconds=seconds,
+        )
+        self.emit(ToolFinished(self.call, result, seconds))
+        return result
+
+
+def _labelled(result: Result, tool: Tool) -> Result:
+    if tool.effect == "network":
+        return replace(result, from_web=True)
+    return replace(result, private=result.private or tool.private)
