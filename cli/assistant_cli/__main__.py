@@ -1,0 +1,3 @@
+from assistant_cli.main import main
+
+main()

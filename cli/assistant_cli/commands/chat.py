@@ -1,0 +1,17 @@
+"""`assistant chat`: the REPL."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from assistant_cli.options import Options, with_options
+
+
+@with_options()
+def chat(options: Options, prompt: Annotated[list[str] | None, Argument(help="The first question.")] = None) -> None:
+    """Chat in the terminal."""
+    start(options, " ".join(prompt or []))
+
+
+def start(options: Options, prompt: str = "") -> None:
+    raise NotImplementedError

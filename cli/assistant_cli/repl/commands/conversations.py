@@ -1,0 +1,3 @@
+from assistant_cli.repl.commands.command import Command
+
+COMMANDS: list[Command] = []

@@ -1,0 +1,46 @@
+"""Runs a command's work, and turns the way it ended into a message and an exit code."""
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NoReturn
+
+from assistant_cli.streams import warn
+from assistant_core.errors import AssistantError
+
+CUT_SHORT = 3
+INTERRUPTED = 130
+
+
+@contextmanager
+def reported() -> Iterator[None]:
+    try:
+        yield
+    except AssistantError as error:
+        warn(f"Error: {error}")
+        sys.exit(error.exit_code)
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        sys.exit(0)
+
+
+def run(work: Coroutine[Any, Any, int | None]) -> NoReturn:
+    """Run async work, whose value is the exit code."""
+
+    async def main() -> int | None:
+        task = asyncio.current_task()
+        with suppress(NotImplementedError, AttributeError):  # Windows has neither
+            for number in (signal.SIGTERM, signal.SIGHUP):  # so that child processes are stopped too
+                asyncio.get_running_loop().add_signal_handler(number, task.cancel if task else sys.exit)
+        return await work
+
+    gc.set_threshold(200_000, 10, 10)  # the first request still has the SDK to import
+    gc.enable()
+    with reported():
+        sys.exit(asyncio.run(main()))

@@ -1,0 +1,76 @@
+"""For programs: one JSON object an event, or one for the whole turn."""
+
+import json
+from dataclasses import asdict
+from typing import TextIO
+
+from assistant_cli.streams import write
+from assistant_cli.views.plain import Activity
+from assistant_core import Agent
+from assistant_core.events import Done, Event, Nested, Notice, Reasoning, Text, ToolFinished, ToolStarted, Working
+from assistant_core.messages import Json
+
+
+class JsonLinesView:
+    def __init__(self, out: TextIO, agent: Agent) -> None:
+        self._out, self._agent = out, agent
+
+    def __call__(self, event: Event) -> None:
+        if record := self._record(event):
+            self._print(record)
+
+    def close(self, error: str = "") -> None:
+        if error:
+            self._print({"type": "error", "message": error})
+            self(Done("", self._agent.conversation.id, self._agent.meter.usage))
+
+    def _print(self, record: Json) -> None:
+        write(self._out, json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS) + "\n")
+
+    def _record(self, event: Event) -> Json | None:
+        match event:
+            case Text(text):
+                return {"type": "text", "text": text}
+            case Reasoning(text):
+                return {"type": "reasoning", "text": text}
+            case ToolStarted(call):
+                return {"type": "tool_call", "id": call.id, "name": call.name, "arguments": call.arguments}
+            case ToolFinished(call, result, seconds):
+                outcome = {"content": result.content, "is_error": result.is_error, "seconds": round(seconds, 3)}
+                return {"type": "tool_result", "id": call.id, "name": call.name, **outcome}
+            case Notice(message):
+                return {"type": "notice", "message": message}
+            case Working():
+                return {"type": "progress", **asdict(event)}
+            case Nested(parent, inner) if not isinstance(inner, Done) and (record := self._record(inner)):
+                return {"type": "nested", "parent": parent, "event": record}
+            case Done():
+                return {"type": "done", **asdict(event), "cost": self._agent.meter.cost}
+        return None
+
+
+class JsonView(JsonLinesView):
+    """Prints the `done` record alone, with the turn's calls and any error in it."""
+
+    def __init__(self, out: TextIO, agent: Agent, quiet: bool) -> None:
+        super().__init__(out, agent)
+        self._activity = Activity(quiet)
+        self._calls: dict[str, Json] = {}
+        self._error: Json = {}
+
+    def __call__(self, event: Event) -> None:
+        self._activity(event)
+        super().__call__(event)
+
+    def _print(self, record: Json) -> None:
+        kind = record.pop("type")
+        if kind in ("tool_call", "tool_result"):
+            self._calls.setdefault(record["id"], {}).update(record)
+        elif kind == "error":
+            self._error = {"error": record["message"]}
+        elif kind == "done":
+            super()._print(record | {"tool_calls": list(self._calls.values())} | self._error)
+
+
+# JSON allows these raw, but some readers of lines split at them.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}

@@ -1,0 +1,3 @@
+from assistant_core import Tool
+
+TOOLS: list[Tool] = []
