@@ -1,0 +1,1 @@
+"""Tools from elsewhere: the user's files, installed packages and MCP servers."""
