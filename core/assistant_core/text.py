@@ -1,5 +1,6 @@
 """Turns bytes into text, the same way for files, pipes and settings."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,7 +19,15 @@ class Decoded(NamedTuple):
 def decode(data: bytes, name: str, encodings: Sequence[str] = USUAL_ENCODINGS) -> Decoded:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=list(encodings)).best()
-    if match is None:
-        raise UsageError(f"{name} is not text in any of {', '.join(encodings)}. Save it as UTF-8.")
+    # No threshold: "£5" and coloured logs look messy to the detector, but are text. Valid UTF-8 is no accident.
+    matches = from_bytes(data, cp_isolation=list(encodings), threshold=math.inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    if match is None or is_binary(str(match)):
+        raise UsageError(f"{name} is binary, or text in none of {', '.join(encodings)}. Save text as UTF-8.")
     return Decoded(str(match), match.encoding, match.bom)
+
+
+def is_binary(text: str) -> bool:
+    """A stray NUL does turn up in exports; one character in a hundred does not."""
+    start = text[:8192]
+    return start.count("\0") * 100 > len(start)

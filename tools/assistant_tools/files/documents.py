@@ -1,0 +1,114 @@
+"""The text of PDF and Word documents and of workbooks."""
+
+import csv
+import io
+import threading
+import zipfile
+from collections.abc import Callable, Iterator
+from datetime import datetime, time
+from typing import TYPE_CHECKING
+
+from assistant_core.errors import ToolError
+
+if TYPE_CHECKING:
+    from docx.document import Document
+    from docx.table import _Cell
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+LARGEST_MB = 200
+LARGEST_UNPACKED_MB = 1000
+
+_pdfium = threading.Lock()  # the library is not safe to use from two threads
+
+
+def pdf_text(data: bytes) -> str:
+    """Every page under its number. Raises `ToolError` for a damaged, locked or scanned PDF."""
+    import pypdfium2
+
+    try:
+        with _pdfium, pypdfium2.PdfDocument(data) as document:
+            pages = []
+            for page in document:
+                pages.append(page.get_textpage().get_text_bounded().replace("\r\n", "\n").replace("\x02", "-").strip())
+                page.close()
+    except pypdfium2.PdfiumError as error:
+        raise ToolError(f"The PDF is damaged or needs a password: {error}") from None
+    if not any(pages):
+        raise ToolError("The PDF has no text. It is probably a scan, which needs OCR first.")
+    return "\n\n".join(f"[Page {number}]\n{text or '(no text)'}" for number, text in enumerate(pages, 1))
+
+
+def docx_text(data: bytes) -> str:
+    """Headers, paragraphs, tables and footers in order, as Markdown."""
+    import docx
+
+    _check_unpacked_size(data)
+    try:
+        document = docx.Document(io.BytesIO(data))
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError):
+        raise ToolError("The document is damaged, needs a password, or is not .docx. Save it again as .docx.") from None
+    # python-docx passes over what is inside tracked insertions, content controls and fields, so unwrap those.
+    for wrapper in document.element.xpath("//w:ins | //w:moveTo | //w:sdt | //w:sdtContent | //w:fldSimple"):
+        for child in list(wrapper):
+            wrapper.addprevious(child)
+    headers = dict.fromkeys(p.text for section in document.sections for p in section.header.paragraphs)
+    footers = dict.fromkeys(p.text for section in document.sections for p in section.footer.paragraphs)
+    return "\n".join(filter(None, [*headers, *_blocks(document), *footers]))
+
+
+def _blocks(container: "Document | _Cell") -> Iterator[str]:
+    from docx.table import Table
+
+    for block in container.iter_inner_content():
+        if isinstance(block, Table):
+            for row in block.rows:
+                yield "| " + " | ".join(" ".join(_blocks(cell)) for cell in row.cells) + " |"
+        elif block.text:
+            kind, _, level = ((block.style.name or "") if block.style else "").partition(" ")
+            mark = "#" * int(level) + " " if kind == "Heading" and level.isdigit() else "- " if kind == "List" else ""
+            yield mark + block.text
+
+
+def workbook_text(data: bytes) -> str:
+    """Every sheet under its name, as CSV."""
+    text = io.StringIO()
+    for name, rows in sheets(data):
+        text.write(f"[Sheet {name}]\n")
+        csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+def sheets(data: bytes) -> Iterator[tuple[str, Iterator[list[str]]]]:
+    """The name and rows of each sheet that is not empty. Formulas give their last saved value."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    _check_unpacked_size(data)
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for name in workbook.sheet_names:
+            if (sheet := workbook.get_sheet_by_name(name)).height:
+                yield name, (list(map(_cell_text, row)) for row in sheet.iter_rows(preserve_errors=True))
+    except CalamineError as error:
+        raise ToolError(f"The workbook is damaged or needs a password ({error}). Save it again as .xlsx.") from None
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float):
+        # Fifteen digits are what a spreadsheet shows; the rest is binary noise.
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e18 else f"{cell:.15g}"
+    if isinstance(cell, datetime) and cell.time() == time():
+        return str(cell.date())
+    return str(getattr(cell, "value", cell))  # an error cell holds its text, such as #DIV/0!
+
+
+def _check_unpacked_size(data: bytes) -> None:
+    try:
+        size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
+    except zipfile.BadZipFile:
+        return
+    if size > LARGEST_UNPACKED_MB << 20:
+        raise ToolError(f"The file unpacks to over {LARGEST_UNPACKED_MB} MB. Export the part you need as text or CSV.")
+
+
+READERS: dict[str, Callable[[bytes], str]] = {".pdf": pdf_text, ".docx": docx_text}
+READERS |= dict.fromkeys(WORKBOOKS, workbook_text)
