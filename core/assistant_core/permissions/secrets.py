@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar, cast
 
-from assistant_core.tooling.result import Checklist, Diff, Result, Table
+from assistant_core.tooling.result import Checklist, Detail, Diff, Result, Table
 
 MASK = "[hidden]"
 SHORTEST = 8  # masking a shorter "key", such as Ollama's placeholder, would damage ordinary text
+
+Shown = TypeVar("Shown", bound=str | Detail | None)
 
 
 class Secrets:
@@ -32,8 +34,11 @@ class Secrets:
             return [self.mask_json(item) for item in value]
         return self.mask(value) if isinstance(value, str) else value
 
-    def mask_result(self, result: Result) -> Result:
-        detail = result.detail
+    def mask_detail(self, detail: Shown) -> Shown:
         if isinstance(detail, Table | Diff | Checklist):
-            detail = replace(detail, **self.mask_json(vars(detail)))
+            return cast(Shown, replace(detail, **self.mask_json(vars(detail))))
+        return cast(Shown, self.mask_json(detail))
+
+    def mask_result(self, result: Result) -> Result:
+        detail = self.mask_detail(result.detail)
         return replace(result, content=self.mask(result.content), summary=self.mask(result.summary), detail=detail)
