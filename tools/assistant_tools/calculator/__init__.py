@@ -1,3 +1,23 @@
-from assistant_core import Tool
+"""An exact calculator with units."""
 
-TOOLS: list[Tool] = []
+from assistant_core import Result, Tool, tool
+
+
+@tool(
+    effect="read",
+    private=False,
+    examples=[
+        ("What is 48 times 365?", {"expression": "48 * 365"}),
+        ("80的15%是多少？", {"expression": "15% of 80"}),
+        ("How many kilometres are 5 miles?", {"expression": "5 miles to km"}),
+    ],
+)
+def calculate(expression: str) -> Result:
+    """Exact arithmetic and unit conversion, such as 2^10 + sin(30°), 15% of 80, 5 miles to km."""
+    from assistant_tools.calculator.parser import evaluate
+
+    reading, answer = evaluate(expression)
+    return Result(f"{reading} = {answer}", summary=answer)
+
+
+TOOLS: list[Tool] = [calculate]

@@ -1,3 +1,47 @@
-from assistant_core import Tool
+"""The time, and arithmetic on dates."""
 
-TOOLS: list[Tool] = []
+from typing import Annotated
+
+from pydantic import Field
+
+from assistant_core import Result, Tool, tool
+
+
+@tool(
+    effect="read",
+    private=False,
+    examples=[("What time is it in Paris?", {"timezone": "Paris"}), ("今天星期几？", {})],
+)
+def get_current_time(
+    timezone: Annotated[str, Field(description="City, country or zone; omit for the user's own")] | None = None,
+) -> Result:
+    """The current time, date and weekday."""
+    from assistant_tools.clock.moment import current_time
+
+    return current_time(timezone or "")
+
+
+@tool(
+    effect="read",
+    private=False,
+    examples=[
+        ("How many days has it been since 1 March 2021?", {"start": "2021-03-01", "end": "today"}),
+        ("45天后是几号？", {"add": "45 days"}),
+        ("What is 9 am in London in Seoul?", {"start": "9:00", "timezone": "London", "to_timezone": "Seoul"}),
+    ],
+)
+def calculate_date(
+    start: Annotated[str, Field(description="Date and/or time; default today")] | None = None,
+    end: str | None = None,
+    add: Annotated[str, Field(description="Such as -3 weeks, 10 business days")] | None = None,
+    timezone: str | None = None,
+    to_timezone: str | None = None,
+    holidays: Annotated[str, Field(description="Country, for business days")] | None = None,
+) -> Result:
+    """Days from start to end, a date plus a period, a weekday, or a time in another zone."""
+    from assistant_tools.clock.answers import calculate
+
+    return calculate(start or "", end or "", add or "", timezone or "", to_timezone or "", holidays or "")
+
+
+TOOLS: list[Tool] = [get_current_time, calculate_date]
