@@ -55,6 +55,7 @@ class Agent:
         self.tools = tools if isinstance(tools, Toolbox) else Toolbox(tools)
         self.permissions = Permissions(self.settings, self.store, approve)
         self.meter = Meter(self.store, self.settings.max_cost)
+        self.writing = asyncio.Lock()
         self.conversation = Conversation(self.store)
         self.parent: Agent | None = None
         self.role: Role | None = None
@@ -96,14 +97,14 @@ class Agent:
     ) -> Done:
         """One turn. With `typed=False` the prompt is not the user's own words, so it names no path or address."""
         wanted = None if schema is None else AnswerSchema(schema)
+        self.meter.check_price(self.model.name)
         if self.parent is None:
-            self.meter.begin_turn(self.model.name)
+            self.meter.begin_turn()
             await self.tools.refresh(emit)
-        attached = await attachments_for(self, prompt, tuple(attachments))
-        prompt = f"{prompt}\n\n{wanted.instruction}" if wanted else prompt
+        attached = await attachments_for(self, prompt, tuple(attachments), emit)
         self.conversation.add(Message("user", prompt, attached, typed=typed, private=bool(attached)))
 
-        reply = await (wanted.answer(self, emit) if wanted else run_rounds(self, emit))
+        reply = await (wanted.answer(self, emit) if wanted else run_rounds(self, self.system, emit))
         if reply.cut_short:
             emit(Notice(reply.cut_short))
         done = Done(reply.message.content, self.conversation.id, self.meter.usage, reply.cut_short)

@@ -18,17 +18,17 @@ if TYPE_CHECKING:
 WRAP_UP = Message("user", "No more tools can be called. Answer now with what you have, and say what is missing.")
 
 
-async def run_rounds(agent: "Agent", emit: Emit, answer_schema: Json | None = None) -> Reply:
+async def run_rounds(agent: "Agent", system: str, emit: Emit, answer_schema: Json | None = None) -> Reply:
     """Carry the conversation on to the model's next answer. With a schema, that answer is due at once."""
     progress = Progress(agent.settings.max_rounds)
     while True:
         if over_budget := agent.meter.over_budget():
             return Reply(Message("assistant"), agent.meter.usage, cut_short=over_budget)
         if progress.stuck:
-            request = Request(agent.system, [WRAP_UP])
+            request = Request(system, [WRAP_UP])
         else:
             tools = [] if answer_schema else [tool.spec for tool in agent.tools.offered(agent)]
-            request = Request(agent.system, [], tools, answer_schema)
+            request = Request(system, [], tools, answer_schema)
 
         batch = Batch(agent, emit)
         try:

@@ -12,24 +12,22 @@ class Meter:
     def __init__(self, store: Store, max_cost: float | None = None) -> None:
         self._store, self._max_cost = store, max_cost
         self.requests: list[tuple[str, Usage]] = []  # the model and usage of each
+        self.usage = Usage()  # of the latest turn
+        self.total_usage = Usage()
         self._turn_start = 0
+        self._running = [(0.0, 0)]  # dollars, and requests of unknown price, before each request
 
-    def begin_turn(self, model: str) -> None:
+    def begin_turn(self) -> None:
+        self._turn_start, self.usage = len(self.requests), Usage()
+
+    def check_price(self, model: str) -> None:
         if self._max_cost is not None and price(model, Usage(), self._store) is None:
             raise UsageError(f"The price of {model} is not known, so a cost limit cannot be kept. Drop --max-cost.")
-        self._turn_start = len(self.requests)
 
     def add(self, model: str, usage: Usage) -> None:
         self.requests.append((model, usage))
-
-    @property
-    def usage(self) -> Usage:
-        """Of the latest turn."""
-        return sum((usage for _, usage in self.requests[self._turn_start :]), Usage())
-
-    @property
-    def total_usage(self) -> Usage:
-        return sum((usage for _, usage in self.requests), Usage())
+        self.usage += usage
+        self.total_usage += usage
 
     @property
     def cost(self) -> float | None:
@@ -41,12 +39,18 @@ class Meter:
         return self._cost_from(0)
 
     def over_budget(self) -> str:
-        if self._max_cost is None or (cost := self.cost or 0) <= self._max_cost:
+        if self._max_cost is None:
             return ""
-        return (
-            f"Stopped at a cost of ${cost:.4f}, over the limit of ${self._max_cost:g}. Raise --max-cost to go further."
-        )
+        if (cost := self.cost) is None:
+            return "Stopped, because a model of unknown price answered and the cost limit cannot be kept."
+        if cost <= self._max_cost:
+            return ""
+        return f"Stopped at ${cost:.4f}, over the limit of ${self._max_cost:g}. Raise --max-cost to go further."
 
     def _cost_from(self, start: int) -> float | None:
-        prices = [price(model, usage, self._store) for model, usage in self.requests[start:]]
-        return None if None in prices else sum(filter(None, prices))
+        # Prices are looked up only when someone asks, since the table is slow to load.
+        for model, usage in self.requests[len(self._running) - 1 :]:
+            (dollars, unpriced), listed = self._running[-1], price(model, usage, self._store)
+            self._running.append((dollars + (listed or 0), unpriced + (listed is None)))
+        (dollars_before, unpriced_before), (dollars, unpriced) = self._running[start], self._running[-1]
+        return dollars - dollars_before if unpriced == unpriced_before else None

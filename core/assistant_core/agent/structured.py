@@ -30,7 +30,7 @@ class AnswerSchema:
             raise UsageError(f"That is not a valid JSON Schema: at {error.json_path}, {error.message}.") from None
         self._schema, self._validator = schema, kind(schema, registry=Registry())
         written = json.dumps(schema, ensure_ascii=False)
-        self.instruction = f"Give your final answer as JSON alone, matching this JSON Schema: {written}"
+        self._instruction = f"Give your final answer as JSON alone, matching this JSON Schema: {written}"
 
     async def answer(self, agent: "Agent", emit: Emit) -> Reply:
         """Let the model use its tools freely, then hold it to the schema. Only a valid answer is passed on."""
@@ -41,8 +41,9 @@ class AnswerSchema:
 
         # Many servers call no tool while the reply is constrained, so the constraint waits for a retry.
         constrained = not agent.tools.offered(agent)
+        system = f"{agent.system}\n\n{self._instruction}"
         for attempt in range(RETRIES + 1):
-            reply = await run_rounds(agent, all_but_text, self._schema if constrained else None)
+            reply = await run_rounds(agent, system, all_but_text, self._schema if constrained else None)
             text = re.sub(r"\A```\w*\s|```\Z", "", reply.message.content.strip()).strip()
             if not (fault := self._fault(text)):
                 emit(Text(text))
@@ -51,7 +52,7 @@ class AnswerSchema:
                 return replace(reply, message=Message("assistant"))
             if attempt < RETRIES:
                 emit(Notice(f"The answer does not match the schema ({fault}). Asking again."))
-                agent.conversation.add(Message("user", f"That answer is not valid: {fault}. {self.instruction}"))
+                agent.conversation.add(Message("user", f"That answer is not valid: {fault}. {self._instruction}"))
                 constrained = True
         raise ModelError(f"The answer did not match the schema in {RETRIES + 1} tries: {fault}.")
 

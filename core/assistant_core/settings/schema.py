@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, Positiv
 from assistant_core.settings.data import Data
 from assistant_core.settings.local import Local
 from assistant_core.settings.mail import Mail
+from assistant_core.settings.mcp import McpServer
 from assistant_core.settings.memory import Memory
 from assistant_core.settings.providers import Provider
 from assistant_core.settings.roles import Role
@@ -57,6 +58,7 @@ class Settings(Section):
     deny: list[str] = Field([], description="Rules for calls that never run")
     limits: dict[str, ToolLimits] = Field({}, description="A tool's timeout, cache and rate")
     roles: dict[str, Role] = Field({}, description="Your own roles")
+    mcp: dict[str, McpServer] = Field({}, description="MCP servers, by name")
     encodings: list[str] = Field(list(USUAL_ENCODINGS), description="The encodings that text may come in")
 
     web: Web = Field(default_factory=Web.model_construct)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from assistant_core.events import Emit, Notice
 from assistant_core.messages import Message, ToolCall
-from assistant_core.tooling.dispatcher import Dispatch
+from assistant_core.tooling.dispatcher import Dispatch, Lane
 from assistant_core.tooling.result import Result
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ class Batch:
         self._agent, self._emit = agent, emit
         self._calls: list[ToolCall] = []
         self._tasks: list[asyncio.Task[Result]] = []
+        self._lanes: dict[asyncio.Task[Result], Lane] = {}
         self._reply_is_whole = asyncio.Event()
         self._next_may_start: asyncio.Event | None = None
 
@@ -26,13 +27,15 @@ class Batch:
         earlier = self._tasks.copy()
         may_start, next_may_start = self._next_may_start, asyncio.Event()
 
-        async def wait_for_turn(alone: bool) -> None:
-            if not alone:
+        async def wait_for_turn(lane: Lane) -> bool:
+            self._lanes[task] = lane
+            if lane != "early":
+                await self._reply_is_whole.wait()
+            if blockers := [other for other in earlier if lane == "alone" or self._lanes.get(other, lane) != lane]:
+                await asyncio.wait(blockers)
+            if lane != "alone":
                 next_may_start.set()
-                return
-            await self._reply_is_whole.wait()
-            if earlier:
-                await asyncio.wait(earlier)
+            return bool(blockers)
 
         async def run() -> Result:
             if may_start:
@@ -43,7 +46,7 @@ class Batch:
 
         self._next_may_start = next_may_start
         self._calls.append(call)
-        self._tasks.append(asyncio.create_task(run()))
+        self._tasks.append(task := asyncio.create_task(run()))
 
     async def finish(self, calls: Sequence[ToolCall]) -> list[Result]:
         """Run the whole reply's calls. Each result is saved as it comes, so that a crash loses none."""
@@ -77,9 +80,10 @@ class Batch:
         content, cap = result.content, self._agent.settings.max_result
         if len(content) > cap:
             self._emit(Notice(f"{call.name} gave {len(content):,} characters. The model gets the start and the end."))
-            content = self._agent.conversation.set_aside(content, cap)
-        marks = {"is_error": result.is_error, "private": result.private, "from_web": result.from_web}
-        return Message("tool", content, call_id=call.id, **marks)  # type: ignore[arg-type]
+            content = self._agent.conversation.set_aside(content, cap, private=result.private, from_web=result.from_web)
+        return Message(
+            "tool", content, call_id=call.id, is_error=result.is_error, private=result.private, from_web=result.from_web
+        )
 
 
 def _same(early: ToolCall, final: ToolCall) -> bool:

@@ -1,5 +1,6 @@
 """What a tool can see of the call that it serves."""
 
+import asyncio
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ class Context:
     tool: "Tool"
     call: ToolCall
     emit: Emit
+    clock: asyncio.Timeout | None = None  # the call's time-out, once it runs
 
     @property
     def settings(self) -> Settings:
@@ -37,4 +39,14 @@ class Context:
 
     async def require(self, need: Need) -> None:
         """Put a need that shows only during the call, such as a redirect, through the same check as the others."""
-        await self.agent.permissions.clear(self, [need])
+        now = asyncio.get_running_loop().time
+        deadline = self.clock.when() if self.clock else None
+        if self.clock is None or deadline is None:
+            await self.agent.permissions.clear(self, [need])
+            return
+        left = deadline - now()
+        self.clock.reschedule(None)  # the time that the user takes to answer is not the tool's
+        try:
+            await self.agent.permissions.clear(self, [need])
+        finally:
+            self.clock.reschedule(now() + left)

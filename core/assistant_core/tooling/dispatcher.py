@@ -3,15 +3,18 @@
 import asyncio
 import json
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from assistant_core.errors import AssistantError, ToolError
 from assistant_core.events import Emit, ToolFinished, ToolStarted
 from assistant_core.messages import Json, ToolCall
+from assistant_core.permissions.needs import Need
 from assistant_core.permissions.policy import Refused
 from assistant_core.tooling.context import Context
 from assistant_core.tooling.invoke import invoke, invoke_with_named
@@ -22,7 +25,11 @@ from assistant_core.tooling.tool import Tool
 if TYPE_CHECKING:
     from assistant_core.agent.agent import Agent
 
+Lane = Literal["early", "together", "alone"]
+WaitForTurn = Callable[[Lane], Awaitable[bool]]  # returns when the call may start, and says whether it had to wait
+
 STOPPED = Result.error("Stopped before it finished.")
+_held_lock: ContextVar[asyncio.Lock | None] = ContextVar("held_lock", default=None)
 
 
 class Dispatch:
@@ -32,9 +39,9 @@ class Dispatch:
         self.agent, self.call, self.emit = agent, call, emit
         self.allowed_by = ""
         self.started: float | None = None
+        self.ran: Tool | None = None
 
-    async def run(self, wait_for_turn: Callable[[bool], Awaitable[None]] | None = None) -> Result:
-        """`wait_for_turn` is told whether the call has to run alone, and returns when it may start."""
+    async def run(self, wait_for_turn: WaitForTurn | None = None) -> Result:
         try:
             result = await self._attempt(wait_for_turn)
         except asyncio.CancelledError:
@@ -42,6 +49,7 @@ class Dispatch:
                 self._record(STOPPED, "stopped")
             raise
         except Refused as refusal:
+            self.allowed_by = refusal.by
             return self._record(Result.error(str(refusal)), "refused")
         except AssistantError as error:
             result = Result.error(str(error))
@@ -49,23 +57,30 @@ class Dispatch:
             result = Result.error(f"{self.call.name} failed: {type(error).__name__}: {error}")
         return self._record(result, "error" if result.is_error else "ok")
 
-    async def _attempt(self, wait_for_turn: Callable[[bool], Awaitable[None]] | None) -> Result:
+    async def _attempt(self, wait_for_turn: WaitForTurn | None) -> Result:
         tool = self._find()
         if self.call.problem:
             raise ToolError(f"{self.call.problem} Nothing ran. Call it again as {tool.usage}, with a JSON object.")
         arguments = tool.validate(self.call.arguments)
         context = Context(self.agent, tool, self.call, self.emit)
         available = {**arguments, "context": context}
-        needs = list(await invoke_with_named(tool.needs, available)) if tool.needs else []
 
-        permissions = self.agent.permissions
+        async def find_needs() -> list[Need]:
+            return list(await invoke_with_named(tool.needs, available)) if tool.needs else []
+
+        permissions, needs = self.agent.permissions, await find_needs()
         if wait_for_turn:
-            await wait_for_turn(not tool.changes_nothing or permissions.would_ask(context, needs))
-        self._announce()
-        preview = partial(invoke_with_named, tool.preview, available) if tool.preview else None
-        self.allowed_by = await permissions.clear(context, needs, preview)
-        self.started = time.monotonic()  # the time that the user took to answer is not the tool's
-        return await self._execute(context, arguments)
+            alone = not tool.changes_nothing or permissions.would_ask(context, needs)
+            if await wait_for_turn("alone" if alone else "together" if tool.together else "early"):
+                needs = await find_needs()  # the calls before it may have changed where a path leads
+
+        async with nullcontext() if tool.changes_nothing else _only_writer(self.agent.writing):
+            self._announce()
+            preview = partial(invoke_with_named, tool.preview, available) if tool.preview else None
+            self.allowed_by = await permissions.clear(context, needs, preview)
+            self.started = time.monotonic()  # the time that the user took to answer is not the tool's
+            self.ran = tool
+            return await self._execute(context, arguments)
 
     def _find(self) -> Tool:
         tools = self.agent.tools.usable(self.agent)
@@ -80,13 +95,13 @@ class Dispatch:
         limits = limits_of(tool, context.settings)
         key = json.dumps([tool.name, self.call.arguments], sort_keys=True) if limits.cache else ""
         if key and (cached := store.get("results", key)):
-            return _labelled(Result(*cached), tool)
+            return Result(*cached)
         if limits.rate:
             count_call(tool.name, limits.rate, store)
-        if name := tool.signature.context_name:
-            arguments = {**arguments, name: context}
         try:
             async with asyncio.timeout(limits.timeout) as clock:
+                if name := tool.signature.context_name:
+                    arguments = {**arguments, name: replace(context, clock=clock)}
                 result = Result.of(await invoke(tool.function, arguments))
         except TimeoutError:
             if not clock.expired():
@@ -95,7 +110,7 @@ class Dispatch:
             raise ToolError(f"{tool.name} timed out after {limits.timeout:g} s. {advice}") from None
         if key and not result.is_error and self.agent.conversation.saved:
             store.put("results", key, [result.content, result.summary], seconds=limits.cache)
-        return _labelled(result, tool)
+        return result
 
     def _announce(self) -> float:
         if self.started is None:
@@ -106,7 +121,7 @@ class Dispatch:
     def _record(self, result: Result, outcome: str) -> Result:
         started = self._announce()
         seconds = time.monotonic() - started
-        result = self.agent.secrets.mask_result(result)
+        result = self.agent.secrets.mask_result(_labelled(result, self.ran) if self.ran else result)
         self.agent.store.audit(
             self.agent.conversation,
             replace(self.call, arguments=self.agent.secrets.mask_json(self.call.arguments)),
@@ -118,7 +133,19 @@ class Dispatch:
         return result
 
 
+@asynccontextmanager
+async def _only_writer(lock: asyncio.Lock) -> AsyncIterator[None]:
+    """Keeps sub-agents' changes apart. A tool that calls another tool already has the lock."""
+    async with nullcontext() if _held_lock.get() is lock else lock:
+        token = _held_lock.set(lock)
+        try:
+            yield
+        finally:
+            _held_lock.reset(token)
+
+
 def _labelled(result: Result, tool: Tool) -> Result:
+    """An error is labelled too, since it can quote what the tool read."""
     if tool.effect == "network":
         return replace(result, from_web=True)
     return replace(result, private=result.private or tool.private)

@@ -32,7 +32,7 @@ def _plain(given: Any, root: Json, inside: tuple[str, ...]) -> Json:
         node["anyOf"] = [{"type": name} for name in node.pop("type")]
     if choices := node.pop("anyOf", None) or node.pop("oneOf", None):
         shared = {"type": node.pop("type")} if "type" in node else {}
-        choices = [choice for choice in choices if choice != {"type": "null"}] or [{}]
+        choices = [choice for choice in choices if isinstance(choice, dict) and choice != {"type": "null"}] or [{}]
         if len(choices) == 1:
             return _plain(shared | choices[0] | node, root, inside)
         node["anyOf"] = [_plain(shared | choice, root, inside) for choice in choices]
@@ -66,7 +66,7 @@ def _distinct(items: list[Any]) -> list[Any]:
 def _likely_type(node: Json) -> str:
     if "properties" in node:
         return "object"
-    if "items" in node:
+    if "items" in node or "prefixItems" in node:
         return "array"
     sample = node["enum"][0] if node.get("enum") else node.get("default")
     return _TYPES.get(type(sample), "string")

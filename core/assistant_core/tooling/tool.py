@@ -1,9 +1,12 @@
 """A tool is a typed function and a declaration of what it does to the world."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, get_args, overload
+
+from pydantic_core import from_json
 
 from assistant_core.errors import ToolError, UsageError
 from assistant_core.messages import Json
@@ -30,6 +33,7 @@ class Tool:
     cache: float = 0  # for how many seconds a result is reused
     rate: tuple[int, float] | None = None  # at most so many calls in so many seconds
     private: bool = True  # its results are the user's own data; never so for a network tool
+    together: bool = False  # it may lead to changes, so it overlaps only with calls of its own kind
     examples: Sequence[Example] = ()  # shown to small models
     offered: Callable[["Agent"], bool] | None = None  # for a tool that is of use only at times
     # These two take whichever of the tool's arguments they name, and `context`.
@@ -57,6 +61,8 @@ class Tool:
         return ToolSpec(self.name, self.description or self.signature.description, parameters, self.examples)
 
     def validate(self, arguments: Json) -> Json:
+        properties = self.spec.parameters["properties"]
+        arguments = {name: _unquoted(value, properties.get(name, {})) for name, value in arguments.items()}
         try:
             return self.signature.validate(arguments) if self.schema is None else _check(arguments, self.schema)
         except ToolError as error:
@@ -68,6 +74,14 @@ class Tool:
         schema = self.spec.parameters
         names = (name if name in schema.get("required", ()) else f"{name}?" for name in schema["properties"])
         return f"{self.name}({', '.join(names)})"
+
+
+def _unquoted(value: Any, schema: Json) -> Any:
+    """Models often write a list or an object as a string of JSON."""
+    if isinstance(value, str) and schema.get("type") in ("array", "object"):
+        with suppress(ValueError):
+            return from_json(value)
+    return value
 
 
 def _check(arguments: Json, schema: Json) -> Json:
@@ -94,6 +108,7 @@ class Declaration(TypedDict, total=False):
     cache: float
     rate: tuple[int, float] | None
     private: bool
+    together: bool
     examples: Sequence[Example]
     offered: Callable[["Agent"], bool]
     needs: Function

@@ -61,7 +61,7 @@ class Recovery:
             return "", calls
         # Markup that opens the reply, or starts a line and never closes, was meant as a call.
         if is_tagged and (not shown or (shown.endswith("\n") and not calls)):
-            named = next((word for word in re.findall(r"[\w-]+(?:\.[\w-]+)*", rest[:200]) if word in self._tools), "")
+            named = next((word for word in re.findall(r"[\w-]+", rest[:200]) if word in self._tools), "")
             if named and (not calls or _MARKER.search(held, len(held) - len(rest) - 20)):
                 problem = f"This call is cut off or malformed: {rest[:500]}"
                 calls.append(ToolCall(self._tools[named].name, {}, problem=problem))

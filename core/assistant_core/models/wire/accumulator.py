@@ -37,6 +37,7 @@ class Accumulator:
         self._drafts: list[_Draft] = []
         self._by_index: dict[int, _Draft] = {}
         self._released = 0
+        self._half = ""  # of a character whose other half is in the next delta
         self._reasoning: list[str] = []
         self.thinking = Thinking(thinks_first)
         self.replay: Json = {}
@@ -45,7 +46,10 @@ class Accumulator:
         self.finish = ""  # the server's reason for ending
 
     def text(self, text: str) -> Iterator[Text | Reasoning]:
-        return self.thinking.feed(text)
+        text, self._half = self._half + text, ""
+        if "\ud800" <= text[-1:] <= "\udbff":
+            text, self._half = text[:-1], text[-1]
+        return self.thinking.feed(_mended(text))
 
     def reasoning(self, text: str) -> Iterator[Reasoning]:
         self._reasoning.append(text)
@@ -95,7 +99,8 @@ class Accumulator:
             return next((d for d in self._drafts if d.given_id == id and d.whole is None), None)
         if draft and name and (whole := draft.whole) is not None:
             # A name after complete arguments opens the next call, unless the server is repeating itself.
-            repeats = id and name == draft.name and (not whole or _json_values(arguments) in ([], [whole]))
+            is_same_call = name == draft.name and (id or index is not None)
+            repeats = not draft.name or (is_same_call and (not whole or _json_values(arguments) in ([], [whole])))
             return draft if repeats else None
         return draft
 
@@ -105,7 +110,7 @@ class Accumulator:
             calls[-1] = replace(calls[-1], problem=CUT_OFF)
         return Message(
             "assistant",
-            _mended(self.thinking.answer),
+            self.thinking.answer,
             calls=tuple(calls),
             reasoning=_mended("".join(self._reasoning) or self.thinking.thoughts),
             origin=origin,

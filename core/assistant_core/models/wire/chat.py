@@ -13,7 +13,6 @@ from assistant_core.models.wire.dialect import (
     as_objects,
     result_text,
     usage_from,
-    wire_name,
 )
 from assistant_core.models.wire.failures import Failure
 
@@ -86,7 +85,7 @@ def _assistant(message: Message, dialect: Dialect) -> Json:
 
 
 def _call(call: ToolCall, message: Message, dialect: Dialect) -> Json:
-    function = {"name": wire_name(call.name), "arguments": arguments_text(call)}
+    function = {"name": dialect.name(call.name), "arguments": arguments_text(call)}
     sent = {"id": dialect.call_id(call, message), "type": "function", "function": function}
     if dialect.wrote(message) and call.replay:
         return sent | call.replay

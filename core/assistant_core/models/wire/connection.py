@@ -81,7 +81,7 @@ class Connection:
     async def _read(self, chunks: AsyncIterator[bytes]) -> AsyncGenerator[Json, None]:
         now = asyncio.get_running_loop().time
         deadline, ended = now() + self.settings.stall_timeout, False
-        reader = EventReader()
+        reader, last_payload = EventReader(), None
         while True:
             try:
                 async with asyncio.timeout_at(deadline):
@@ -93,7 +93,8 @@ class Connection:
             for event in reader.feed(chunk) if chunk is not None else reader.close():
                 self._log("<", event)
                 ended = ended or event is END
-                if event.get("type") != "ping":  # like a comment, it shows that the server lives, not that it works
+                if (payload := event.get("choices", event)) != last_payload:  # a keep-alive is no progress
+                    last_payload = payload
                     deadline = now() + (LINGER_SECONDS if ended else self.settings.stall_timeout)
                 yield event
             if chunk is None:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -22,6 +22,10 @@ class Dialect:
     origin: str
     quirks: set[str]
     settings: Settings
+    tool_names: set[str]
+
+    def name(self, tool_name: str) -> str:
+        return wire_name(tool_name, self.tool_names)
 
     def wrote(self, message: Message) -> bool:
         """Whether a message's private state, such as reasoning and signatures, goes back to this server."""
@@ -34,7 +38,7 @@ class Dialect:
 
     def function(self, tool: ToolSpec) -> Json:
         parameters = _spelled_out(tool.parameters) if "spell_out" in self.quirks else tool.parameters
-        return {"name": wire_name(tool.name), "description": tool.description, "parameters": parameters}
+        return {"name": self.name(tool.name), "description": tool.description, "parameters": parameters}
 
     def question(self, message: Message) -> tuple[str, list[str]]:
         """A user message's text, and its images as data URLs."""
@@ -61,11 +65,11 @@ class Api(Protocol):
     def read(self, event: Json, reply: Accumulator) -> Iterator[Piece]: ...
 
 
-def wire_name(name: str) -> str:
+def wire_name(name: str, others: Container[str] = ()) -> str:
     """A tool's name in the characters that all servers accept. The digest keeps different names apart."""
     plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    only_dots_changed = plain == name.replace(".", "_")
-    return plain if only_dots_changed and len(plain) <= 64 else f"{plain[:54]}_{_digest(name)}"
+    is_distinct = plain == name or (plain == name.replace(".", "_") and plain not in others)
+    return plain if is_distinct and len(plain) <= 64 else f"{plain[:54]}_{_digest(name)}"
 
 
 def arguments_text(call: ToolCall) -> str:

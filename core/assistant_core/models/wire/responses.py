@@ -12,7 +12,6 @@ from assistant_core.models.wire.dialect import (
     as_objects,
     result_text,
     usage_from,
-    wire_name,
 )
 from assistant_core.models.wire.failures import Failure
 
@@ -65,7 +64,7 @@ def _assistant(message: Message, dialect: Dialect) -> Iterator[Json]:
         phase = {"phase": own["phase"]} if "phase" in own else {}
         yield {"type": "message", "role": "assistant", "content": message.content, **phase}
     for call in message.calls:
-        function = {"name": wire_name(call.name), "arguments": arguments_text(call)}
+        function = {"name": dialect.name(call.name), "arguments": arguments_text(call)}
         yield {"type": "function_call", "call_id": dialect.call_id(call, message), **function}
 
 

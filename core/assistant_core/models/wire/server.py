@@ -14,8 +14,9 @@ from assistant_core.models.prices import DAY, listed_window
 from assistant_core.models.protocol import Reply, Request, Stream
 from assistant_core.models.wire import chat, responses
 from assistant_core.models.wire.accumulator import Accumulator
+from assistant_core.models.wire.advice import explain
 from assistant_core.models.wire.connection import END, Connection, Unreachable
-from assistant_core.models.wire.dialect import Api, Dialect, wire_name
+from assistant_core.models.wire.dialect import Api, Dialect
 from assistant_core.models.wire.discovery import Facts, discover, model_entries
 from assistant_core.models.wire.failures import Failure
 from assistant_core.models.wire.quirks import lesson_from
@@ -61,15 +62,16 @@ class ServerModel:
     async def stream(self, request: Request) -> Stream:
         drops_tools = (await self._discover()).drops_tools
         quirks = {*self._provider.quirks, *self._learned, *(self._store.get("quirks", self._key) or [])}
+        dialect = Dialect(self._model or "", self._key, quirks, self._settings, {tool.name for tool in request.tools})
         failures = 0
         while True:
             if request.tools and (drops_tools or "prompted" in quirks) and self._settings.tool_calling != "native":
                 raise ToolsUnsupported(f"{self.name} takes no tools.")
             api = self._api(quirks)
-            body = api.body(request, Dialect(self._model or "", self._key, quirks, self._settings))
+            body = api.body(request, dialect)
             said: list[str] = []
             try:
-                async with aclosing(self._attempt(api, body, request, quirks)) as pieces:
+                async with aclosing(self._attempt(api, body, request, dialect)) as pieces:
                     async for piece in pieces:
                         if isinstance(piece, Text):
                             said.append(piece.text)
@@ -101,8 +103,8 @@ class ServerModel:
                 )
                 await asyncio.sleep(wait)
 
-    async def _attempt(self, api: Api, body: Json, request: Request, quirks: set[str]) -> Stream:
-        names = {wire_name(tool.name): tool.name for tool in request.tools}
+    async def _attempt(self, api: Api, body: Json, request: Request, dialect: Dialect) -> Stream:
+        names, quirks = {dialect.name(name): name for name in dialect.tool_names}, dialect.quirks
         used_ids = (call.id for message in request.messages for call in message.calls)
         draft = Accumulator(names, used_ids, "thinks_first" in quirks)
         if "no_images" in quirks and any(item.is_image for item in request.messages[-1].attachments):
@@ -206,30 +208,7 @@ class ServerModel:
         return self._explained(failure)
 
     def _explained(self, failure: Failure) -> ModelError:
-        url, said = self.connection.url, failure.message
-        has_key = self._provider.api_key or self._provider.api_key_command
-        variable = self._provider.key_variables[0] if self._provider_name and self._provider.key_variables else ""
-        key_setting = variable or "OPENAI_API_KEY (or api_key), in the same place as the base URL"
-        if isinstance(failure, Unreachable):
-            advice = (
-                "Set ca_bundle or SSL_CERT_FILE."
-                if failure.says("certificate")
-                else "Is it running, and the address right?"
-            )
-            text = f"Cannot reach {url}: {said}. {advice}"
-        elif failure.kind == "key":
-            text = f"{url} {'refused the key' if has_key else 'needs a key'} ({failure.status}): {said}. Set {key_setting}."
-        elif failure.kind == "billing":
-            text = f"{url} says that the account is out of credit or quota: {said}. Check its billing."
-        elif failure.kind == "model":
-            text = f"{url} has no model {self._model!r}: {said}. Name another with -m or MODEL_NAME."
-        elif failure.status in (404, 405, 415):
-            text = f"{url} does not answer as a model server ({said}). Check the base URL; most end in /v1."
-        else:
-            status = f" ({failure.status})" if failure.status not in (None, 200) else ""
-            wait = f" It asks for a wait of {failure.retry_after:.0f} s." if failure.retry_after else ""
-            text = f"{self.name} failed{status}: {said}.{wait}"
-        return ModelError(self.connection.secrets.mask(text))
+        return ModelError(explain(failure, self.connection, self._provider_name, self._model or ""))
 
 
 def _rejected_call(failure: Failure) -> ToolCall | None:

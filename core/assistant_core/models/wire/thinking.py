@@ -22,6 +22,10 @@ def is_in_code(before: str) -> bool:
     return bool(before.count("```") % 2 or before.rpartition("\n")[2].replace("```", "").count("`") % 2)
 
 
+def _is_quoted(before: str) -> bool:
+    return is_in_code(before) or "<think>" in before
+
+
 class Thinking:
     def __init__(self, thinks_first: bool = False) -> None:
         self._held = ""
@@ -47,7 +51,7 @@ class Thinking:
             return
         closer = self._closer or ("" if self._tagged else LONE_CLOSER)
         before, found, after = self._held.partition(closer) if closer else ("", "", "")
-        if found and (self._closer or not is_in_code(self.answer + before)):
+        if found and (self._closer or not _is_quoted(self.answer + before)):
             yield from self._release(len(before))
             if not self._closer:
                 self._thoughts, self._answer, self.saw_lone_closer = self._answer, [], True
