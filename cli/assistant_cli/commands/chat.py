@@ -14,4 +14,7 @@ def chat(options: Options, prompt: Annotated[list[str] | None, Argument(help="Th
 
 
 def start(options: Options, prompt: str = "") -> None:
-    raise NotImplementedError
+    from assistant_cli.repl.loop import converse
+    from assistant_cli.running import run
+
+    run(converse(options, prompt.strip()))

@@ -1,0 +1,159 @@
+"""The commands that every chat has."""
+
+from difflib import get_close_matches
+from fnmatch import filter as matching
+from typing import TYPE_CHECKING
+
+from assistant_cli.question import Question
+from assistant_cli.repl.commands.command import Command
+from assistant_core.conversation.conversation import Conversation
+from assistant_core.conversation.window import fullness
+from assistant_core.errors import AssistantError, UsageError
+
+if TYPE_CHECKING:
+    from assistant_cli.repl.chat import Chat
+
+KEYS = [
+    ("Ctrl-J, Alt-Enter", "Start a new line."),
+    ("Tab", "Complete a command, its argument, or @path to attach a file."),
+    ("↑, Ctrl-R", "Recall or search earlier messages."),
+    ("Ctrl-G", "Write in $EDITOR."),
+    ("Ctrl-C", "Stop the answer, or drop the line."),
+    ("Ctrl-D", "Leave."),
+]
+
+
+async def show_help(chat: "Chat", _: str) -> None:
+    from assistant_cli.repl.commands import COMMANDS
+
+    rows = []
+    for command in COMMANDS:
+        also = f" Also {', '.join(f'/{alias}' for alias in command.aliases)}." if command.aliases else ""
+        rows.append((f"/{command.name} {command.argument}".strip(), command.help + also))
+    chat.table(["", ""], [*rows, ("", ""), *KEYS])
+
+
+async def reset(chat: "Chat", _: str) -> None:
+    chat.agent.conversation = Conversation(chat.agent.store, saved=chat.agent.conversation.saved)
+    chat.say("Started a new conversation.")
+
+
+async def leave(chat: "Chat", _: str) -> None:
+    chat.is_over = True
+
+
+async def switch_model(chat: "Chat", name: str) -> None:
+    agent, before = chat.agent, chat.agent.model
+    if not name:
+        chat.say(f"The model is {before.name}. /model NAME switches to another; Tab lists them.")
+        return
+    agent.model = name
+    try:
+        chat.say(f"The model is now {agent.model.name}.")
+    except AssistantError:
+        agent.model = before
+        raise
+
+
+async def model_names(chat: "Chat") -> list[str]:
+    if chat.agent.model.name not in chat.models:
+        chat.models[chat.agent.model.name] = await chat.agent.model.models()
+    return list(dict.fromkeys([*chat.models[chat.agent.model.name], "local"]))
+
+
+async def switch_tools(chat: "Chat", argument: str) -> None:
+    agent, tools = chat.agent, chat.agent.tools
+    words = argument.replace(",", " ").split()
+    if not words:
+        usable = tools.usable(agent)
+        listed = [tool for tool in tools if tool.name in usable or tool.name in tools.off]
+        rows = [(t.name, "on" if t.name in usable else "off", t.spec.description.partition("\n")[0]) for t in listed]
+        chat.table(["", "", ""], rows)
+        chat.say("/tools off NAME and /tools on NAME switch them." if rows else "There are no tools in this chat.")
+        return
+    wish = words.pop(0).lower() if words[0].lower() in ("on", "off") else ""
+    known = [tool.name for tool in tools]
+    for name in dict.fromkeys([name for pattern in words or ["*"] for name in _tools_named(pattern, known)]):
+        is_on = wish == "on" if wish else name in tools.off
+        (tools.off.discard if is_on else tools.off.add)(name)
+        if is_on and name not in tools.usable(agent):
+            chat.say(f"{name} is still not offered: an option, role or rule hides it, or it has nothing to work on.")
+        else:
+            chat.say(f"{name} is {'on' if is_on else 'off'}.")
+
+
+def _tools_named(pattern: str, known: list[str]) -> list[str]:
+    if found := matching(known, pattern):
+        return found
+    nearest = get_close_matches(pattern, known, n=1)
+    advice = f"Did you mean {nearest[0]}?" if nearest else "/tools lists them."
+    raise UsageError(f"There is no tool named {pattern}. {advice}")
+
+
+async def tool_names(chat: "Chat") -> list[str]:
+    return ["on", "off", *(tool.name for tool in chat.agent.tools)]
+
+
+async def retry(chat: "Chat", _: str) -> None:
+    asked = chat.agent.conversation.take_back()
+    if asked is None:
+        raise UsageError("There is no question to ask again yet.")
+    await chat.turn(Question(asked.content, asked.attachments, asked.typed))
+
+
+async def copy_answer(chat: "Chat", part: str) -> None:
+    from assistant_cli.terminal.desktop import copy
+
+    said = (message.content for message in reversed(chat.agent.conversation.messages) if message.role == "assistant")
+    text = next(filter(None, said), None)
+    if text is None:
+        raise UsageError("There is no answer to copy yet.")
+    if part:
+        from markdown_it import MarkdownIt
+
+        blocks = [token.content for token in MarkdownIt().parse(text) if token.type in ("fence", "code_block")]
+        by_name = {str(number): block for number, block in enumerate(blocks, 1)}
+        if (text := by_name.get("1" if part.lower() == "code" else part)) is None:
+            raise UsageError(f"/copy N takes the Nth code block, and the last answer has {len(blocks) or 'none'}.")
+    chat.say(await copy(text.rstrip("\n"), chat.view.screen))
+
+
+async def show_usage(chat: "Chat", _: str) -> None:
+    from assistant_cli.terminal.footer import money
+
+    meter = chat.agent.meter
+    spent = [("Last turn", meter.usage, meter.cost), ("This run", meter.total_usage, meter.total_cost)]
+    rows = []
+    for label, usage, cost in spent:
+        counts = (usage.input_tokens, usage.cached_tokens, usage.output_tokens)
+        about = "~" if usage.estimated else ""
+        rows.append([label, *(f"{about}{count:,}" for count in counts), "not known" if cost is None else money(cost)])
+    chat.table(["", "Tokens in", "Cached", "Tokens out", "Cost"], rows)
+    used, window = fullness(chat.agent)
+    chat.say(f"The conversation takes about {used:,} tokens{f' of {window:,}' if window else ''}.")
+
+
+async def show_last(chat: "Chat", _: str) -> None:
+    from assistant_cli.repl.replay import whole_turn
+    from assistant_cli.terminal.desktop import page
+
+    lines = whole_turn(chat.agent.conversation.messages, chat.view)
+    if not lines:
+        raise UsageError("There is no turn to show yet.")
+    with chat.view.paused():
+        was_paged = chat.keyboard is not None and await page(lines, chat.view.screen, chat.keyboard)
+    if not was_paged:
+        chat.view.print(lines)
+
+
+COMMANDS = [
+    Command("help", "List the commands and keys.", show_help, aliases=("?",)),
+    Command("reset", "Start a new conversation.", reset, aliases=("clear", "new")),
+    Command("quit", "Leave.", leave, aliases=("exit", "q")),
+    Command("model", "Show the model, or switch to another.", switch_model, "[NAME]", choices=model_names),
+    Command("tools", "List the tools, or switch some.", switch_tools, "[on|off NAME…]", choices=tool_names),
+    Command("retry", "Ask the last question again.", retry),
+    Command("copy", "Copy the last answer, or its Nth code block.", copy_answer, "[N]"),
+    Command("usage", "Show tokens, cost and the size of the context.", show_usage),
+    Command("last", "Page through the last turn, with nothing folded.", show_last),
+]

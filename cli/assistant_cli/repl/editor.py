@@ -1,0 +1,98 @@
+"""The line editor in which the user writes."""
+
+from collections.abc import Callable, Iterable
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.filters import has_focus
+from prompt_toolkit.history import History
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.styles import Style
+
+from assistant_cli.repl.chat import Chat
+from assistant_cli.repl.completion import ChatCompleter
+from assistant_cli.streams import inert
+from assistant_cli.terminal.keyboard import Keyboard
+from assistant_core import Agent
+from assistant_core.conversation.window import fullness
+from assistant_core.storage.store import Store
+
+STYLE = Style.from_dict({"prompt": "bold ansicyan", "bottom-toolbar": "noreverse dim"})
+
+
+class StoredPrompts(History):
+    """Earlier runs' questions come from the saved conversations, so deleting one of those deletes them too."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self._store = store
+
+    def load_history_strings(self) -> Iterable[str]:
+        return self._store.recent_prompts()
+
+    def store_string(self, string: str) -> None:
+        """The conversation saves it."""
+
+
+class Editor:
+    def __init__(self, chat: Chat, keyboard: Keyboard) -> None:
+        self._agent, self._keyboard = chat.agent, keyboard
+        self._session: PromptSession[str] = PromptSession(
+            [("class:prompt", "› ")],
+            multiline=True,
+            prompt_continuation="  ",
+            history=StoredPrompts(chat.agent.store),
+            completer=ChatCompleter(chat),
+            key_bindings=_keys(),
+            enable_open_in_editor=True,
+            enable_suspend=True,
+            tempfile_suffix=".md",
+            reserve_space_for_menu=5,
+            style=STYLE,
+            include_default_pygments_style=False,
+        )
+
+    async def read(self, once_drawn: Callable[[], object]) -> str | None:
+        """The next message, or None when the user leaves."""
+        self._keyboard.hand_over()
+        try:
+            return await self._session.prompt_async(
+                bottom_toolbar=status(self._agent),
+                pre_run=lambda: self._soon(once_drawn),
+                set_exception_handler=False,
+            )
+        except KeyboardInterrupt:
+            return ""
+        except EOFError:
+            return None
+
+    def _soon(self, action: Callable[[], object]) -> None:
+        if loop := self._session.app.loop:
+            loop.call_soon(action)
+
+
+def status(agent: Agent) -> str:
+    used, window = fullness(agent)
+    context = f"context {used / window:.0%} of {window:,} tokens" if window else f"context {used:,} tokens"
+    parts = [agent.model.name, agent.role.name if agent.role else "", context]
+    return inert(" · ".join(filter(None, [*parts, "" if agent.conversation.saved else "not saved"])))
+
+
+def _keys() -> KeyBindings:
+    keys = KeyBindings()
+    is_writing = has_focus("DEFAULT_BUFFER")  # and not searching the history
+
+    @keys.add("enter", filter=is_writing)
+    def send(event: KeyPressEvent) -> None:
+        event.current_buffer.validate_and_handle()
+
+    @keys.add("c-j", filter=is_writing)
+    @keys.add("escape", "enter", filter=is_writing)
+    def new_line(event: KeyPressEvent) -> None:
+        event.current_buffer.insert_text("\n")
+
+    @keys.add("c-x", "c-e", filter=is_writing)
+    @keys.add("c-g", filter=is_writing)
+    def edit(event: KeyPressEvent) -> None:
+        event.current_buffer.open_in_editor()
+
+    return keys

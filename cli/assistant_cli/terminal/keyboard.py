@@ -1,0 +1,116 @@
+"""The keyboard while no prompt reads it: keys are kept for the next prompt, and never answer a question."""
+
+import asyncio
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import TextIO
+
+from prompt_toolkit.application import create_app_session
+from prompt_toolkit.input import create_input
+from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
+from prompt_toolkit.key_binding import KeyPress
+from prompt_toolkit.keys import Keys
+from prompt_toolkit.output import create_output
+from prompt_toolkit.utils import is_dumb_terminal
+
+from assistant_cli import tty
+
+PAUSE_SECONDS = 1  # of silence, after which the user is taken to have stopped typing
+
+
+class Keyboard:
+    def __init__(self, keys: TextIO, screen: TextIO) -> None:
+        self.screen = screen
+        self.input, self.output = create_input(keys), create_output(screen)
+        self._kept: list[KeyPress] = []
+        self._last_key = 0.0
+        self._is_listening = False
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Every prompt inside uses this terminal, and no key is echoed or changed between two of them."""
+        with create_app_session(self.input, self.output), self.input.raw_mode():
+            yield
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        """Keep what is typed."""
+        was_listening, self._is_listening = self._is_listening, True
+        self._keep(get_typeahead(self.input))
+        self._mark_pastes(True)
+        try:
+            with self.input.attach(self._read):
+                yield
+        finally:
+            self._is_listening = was_listening
+            self._mark_pastes(was_listening)
+
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        """For another program, which may take Ctrl-C for itself."""
+        handler = signal.signal(signal.SIGINT, lambda *_: None)
+        self._mark_pastes(False)
+        try:
+            with self.input.detach(), self.input.cooked_mode():
+                yield
+        finally:
+            signal.signal(signal.SIGINT, handler)
+
+    def _mark_pastes(self, wanted: bool) -> None:
+        if not is_dumb_terminal():
+            (self.output.enable_bracketed_paste if wanted else self.output.disable_bracketed_paste)()
+            self.output.flush()
+
+    def interrupt(self) -> None:
+        self._kept = [key for key in self._kept if key.key != Keys.Enter]  # what was queued is not sent after all
+        signal.raise_signal(signal.SIGINT)  # as the terminal would, but sparing the servers that we started
+
+    async def settle(self) -> None:
+        """Wait for a pause in the typing, so that the next key is one meant for what is shown next."""
+        self._read()
+        while (left := self._last_key + PAUSE_SECONDS - time.monotonic()) > 0:
+            await asyncio.sleep(left)
+            self._read()
+
+    def hand_over(self) -> None:
+        """Give the kept keys to the next prompt."""
+        store_typeahead(self.input, self._kept + get_typeahead(self.input))
+        self._kept = []
+
+    @property
+    def typed(self) -> str:
+        """The kept keys as one line of text, near enough."""
+        text = ""
+        for key in self._kept:
+            if key.key == Keys.Backspace:
+                text = text[:-1]
+            elif key.key in (Keys.Enter, Keys.ControlJ, Keys.BracketedPaste) or not isinstance(key.key, Keys):
+                text += key.data.replace("\r", "\n").replace("\n", " ⏎ ")
+        return text
+
+    def _read(self) -> None:
+        self._keep(self.input.read_keys())
+        if self.input.closed:
+            self.interrupt()
+
+    def _keep(self, keys: list[KeyPress]) -> None:
+        for key in keys:
+            if key.key == Keys.ControlC:
+                self.interrupt()
+            elif key.key != Keys.CPRResponse:
+                self._kept.append(key)
+                self._last_key = time.monotonic()
+
+
+@cache
+def find_keyboard() -> Keyboard | None:
+    """The one keyboard of this process, or None when nobody is there."""
+    terminal = tty.open_terminal()
+    if terminal is None:
+        return None
+    keys, screen = terminal
+    return Keyboard(sys.stdin if sys.stdin and sys.stdin.isatty() else keys, screen)

@@ -1,0 +1,196 @@
+"""Sorts the lines of an answer into blocks as they arrive.
+
+A library's parser wants the whole document, so using one on a stream means parsing an open block again for each frame.
+Here each line is read once. No decision depends on how much text has arrived, so neither does the screen.
+"""
+
+import re
+from copy import copy
+from typing import NamedTuple
+
+from rich.segment import Segment
+
+from assistant_cli.streams import inert
+from assistant_cli.terminal.lines import BOLD, DIM, MAGENTA, Line, trimmed
+from assistant_cli.terminal.markdown.code import Code
+from assistant_cli.terminal.markdown.paragraph import Paragraph
+from assistant_cli.terminal.markdown.table import Table, is_underline
+
+LONG_LINE = 300  # a line that gets this long is prose, and need not be waited for
+DEEPEST = 12  # lists and quotes in one another
+
+_QUOTE = re.compile(r" {0,3}> ?")
+_ITEM = re.compile(r"(\s*)([-*+]|\d{1,9}[.)])[ \t]+(\[[ xX]\] )?")
+_FENCE = re.compile(r"(\s*)(`{3,}(?=[^`]*$)|~{3,})\s*([\w+#.-]*)")
+_HEADING = re.compile(r" {0,3}(#{1,6})\s+")
+_RULE = re.compile(r" {0,3}([-*_=])(?: *\1){2,}\s*")
+_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
+
+
+class Container(NamedTuple):
+    """A list item or a quote."""
+
+    goes_on: re.Pattern[str]  # how a line that belongs to it begins
+    margin: str  # beside its next row
+    later_margin: str
+
+
+class MarkdownStream:
+    def __init__(self) -> None:
+        self._line = ""  # the unfinished one
+        self._is_mid_line = False  # its start went to a paragraph already
+        self._header = ""  # a line that the next one may turn into a table's header
+        self._containers: tuple[Container, ...] = ()
+        self._block: Paragraph | Code | Table | None = None
+        self._has_begun = self._wants_gap = False
+        self._width = 0
+        self._rows: list[Line] = []
+
+    def feed(self, text: str, width: int) -> list[Line]:
+        """The rows that this text has made final."""
+        self._width, self._rows = width, []
+        *ends, rest = text.replace("\r", "").split("\n")
+        for end in ends:
+            self._extend(end)
+            self._end_line()
+        self._extend(rest)
+        return self._rows
+
+    def tail(self, width: int) -> list[Line]:
+        """The other rows, as they would be if the answer ended here."""
+        draft = copy(self)
+        draft._block = copy(self._block)  # a block replaces its fields and never changes one in place
+        draft._line = self._line[: LONG_LINE * 4]
+        return draft.finish(width)
+
+    def finish(self, width: int) -> list[Line]:
+        self._width, self._rows = width, []
+        if self._line:
+            self._end_line()
+        self._close()
+        return self._rows
+
+    def _extend(self, text: str) -> None:
+        if self._is_mid_line:
+            self._add(text)
+            return
+        self._line += text
+        may_be_row = isinstance(self._block, Code | Table) or self._line[:LONG_LINE].lstrip(" >").startswith("|")
+        if len(self._line) > LONG_LINE and not may_be_row:
+            line, self._line, self._is_mid_line = self._line, "", True
+            self._release_header()
+            self._start_prose(self._enter(line[:LONG_LINE]))
+            self._add(line[LONG_LINE:])
+
+    def _end_line(self) -> None:
+        line, self._line = self._line, ""
+        if self._is_mid_line:
+            self._is_mid_line = False
+        elif isinstance(self._block, Code):
+            if self._block.ends_at(line := self._follow(line)[1]):
+                self._close()
+            else:
+                self._add(line)
+        elif self._header and is_underline(underline := self._follow(line)[1]):
+            header, self._header = self._header, ""
+            self._open(Table(header, underline))
+        elif not line.strip(" \t>"):
+            self._close()
+            self._wants_gap = True
+        else:
+            self._release_header()
+            self._start(self._enter(line))
+
+    def _start(self, text: str) -> None:
+        if fence := _FENCE.match(text):
+            self._open(code := Code(len(fence[1]), fence[2], fence[3]))
+            self._put(code.start(self._width))
+        elif _RULE.fullmatch(text):
+            self._close()
+            self._put([[Segment("─" * self._room, DIM)]])
+        elif isinstance(self._block, Table) and "|" in text:
+            self._add(text)
+        elif text.startswith(("    ", "\t")) and not self._block and not self._containers:
+            self._put([[Segment(inert(text[1:] if text[0] == "\t" else text[4:]))]])
+        elif "|" in text and not _HEADING.match(text):
+            self._header = text
+        else:
+            self._start_prose(text)
+
+    def _start_prose(self, text: str) -> None:
+        if heading := _HEADING.match(text):
+            self._open(Paragraph(BOLD + MAGENTA if len(heading[1]) <= 2 else BOLD))
+            self._wants_gap = True
+            self._add(re.sub(r" #+ *$", "", text[heading.end() :]))
+        elif isinstance(self._block, Paragraph) and not self._block.style:
+            self._add("\n" + text.lstrip(" \t"))
+        else:
+            self._open(Paragraph())
+            self._add(text.lstrip(" \t"))
+
+    def _follow(self, line: str) -> tuple[int, str]:
+        """How many of the open containers the line belongs to, and what is left of it."""
+        for depth, container in enumerate(self._containers):
+            if not (found := container.goes_on.match(line)):
+                return depth, line
+            line = line[found.end() :]
+        return len(self._containers), line
+
+    def _enter(self, line: str) -> str:
+        """Leave the containers that the line is not in, open those that it begins, and give the rest of it."""
+        depth, line = self._follow(line)
+        containers = list(self._containers[:depth])
+        while len(containers) < DEEPEST and not _RULE.fullmatch(line):
+            if found := _QUOTE.match(line):
+                containers.append(Container(_QUOTE, "│ ", "│ "))
+            elif found := _ITEM.match(line):
+                containers.append(_item(found))
+            else:
+                break
+            line = line[found.end() :]
+        if len(containers) > depth or depth < len(self._containers):
+            self._close()
+            self._containers = (*self._containers[:depth], *containers[depth:])
+        return line
+
+    def _open(self, block: Paragraph | Code | Table) -> None:
+        self._close()
+        self._block = block
+
+    def _add(self, text: str) -> None:
+        if self._block:
+            self._put(self._block.add(text, self._room))
+
+    def _release_header(self) -> None:
+        if header := self._header:
+            self._header = ""
+            self._start_prose(header)
+
+    def _close(self) -> None:
+        self._release_header()
+        if self._block:
+            self._put(self._block.finish(self._width if isinstance(self._block, Code) else self._room))
+        self._block = None
+
+    @property
+    def _room(self) -> int:
+        return max(self._width - sum(len(container.margin) for container in self._containers), self._width // 2)
+
+    def _put(self, rows: list[Line]) -> None:
+        for row in rows:
+            if self._wants_gap and self._has_begun:
+                self._rows.append([])
+            self._has_begun, self._wants_gap = True, False
+            if self._containers and not isinstance(self._block, Code):
+                margin = "".join(container.margin for container in self._containers)
+                row = trimmed([Segment(margin[len(margin) + self._room - self._width :], DIM), *row])
+                self._containers = tuple(Container(start, later, later) for start, _, later in self._containers)
+            self._rows.append(row)
+
+
+def _item(found: re.Match[str]) -> Container:
+    indent, mark = len(found[1]), found[2]
+    margin = (f"{mark} " if mark[0].isdigit() else "" if found[3] else "• ") + _BOXES.get(found[3], "")
+    # Two spaces are enough to belong to an item, even under `1.`: models indent so.
+    goes_on = re.compile(f" {{{indent + 2},{indent + len(mark) + 1}}}|{re.escape(found[1])}\t")
+    return Container(goes_on, margin, " " * len(margin))
