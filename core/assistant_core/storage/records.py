@@ -1,0 +1,45 @@
+"""Values and messages as the JSON text that is stored."""
+
+import json
+from typing import Any
+
+from assistant_core.messages import Attachment, Json, Message, ToolCall
+
+
+def storable(text: str) -> str:
+    """SQLite refuses half of a surrogate pair. Its escape, which JSON reads back, takes its place."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def to_text(value: Any) -> str:
+    return storable(json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str))
+
+
+def to_record(message: Message) -> Json:
+    """Fields that have their default value are left out."""
+    record = {name: value for name, value in vars(message).items() if value}
+    if message.attachments:
+        record["attachments"] = [vars(item) for item in message.attachments]
+    if message.calls:
+        record["calls"] = [
+            {name: value for name, value in vars(call).items() if value or name in ("name", "arguments", "id")}
+            for call in message.calls
+        ]
+    return record
+
+
+def from_record(record: Json) -> Message:
+    attachments = tuple(Attachment(**item) for item in record.get("attachments", ()))
+    calls = tuple(ToolCall(**call) for call in record.get("calls", ()))
+    return Message(**record | {"attachments": attachments, "calls": calls})
+
+
+def read_message(body: str) -> Message:
+    """A message whose text was damaged on the disk is replaced, and counts as holding anything."""
+    try:
+        return from_record(json.loads(body))
+    except (ValueError, TypeError, AttributeError):
+        return LOST
+
+
+LOST = Message("assistant", "(This message could not be read from the store.)", private=True, from_web=True)
