@@ -91,11 +91,11 @@ def zones_named(given: str) -> list[Zone]:
 
 def place_named(name: str) -> Place | None:
     """The largest place of that name, within the region or country that is written beside it."""
-    for own, *areas in _readings(name):
-        wanted = [[place.area for place in _places(area) if not place.area.endswith(".")] for area in areas]
+    for own, *areas in readings(name):
+        wanted = [[place.area for place in places_named(area) if not place.area.endswith(".")] for area in areas]
         within = [
             place
-            for place in _places(own)
+            for place in places_named(own)
             if all(any(f"{place.area}.".startswith(f"{area}.") for area in choices) for choices in wanted)
         ]
         if within:
@@ -104,7 +104,7 @@ def place_named(name: str) -> Place | None:
         return None
     # A town too small for the table keeps its region's time. After a town, CO is Colorado and not Colombia.
     area = name.partition(",")[2]
-    regions = (place for place in _places(area) if re.fullmatch(r"\w+\.\w+", place.area))
+    regions = (place for place in places_named(area) if re.fullmatch(r"\w+\.\w+", place.area))
     return next(regions, None) or place_named(area)
 
 
@@ -114,7 +114,7 @@ def key(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name)))
 
 
-def _readings(name: str) -> list[list[str]]:
+def readings(name: str) -> list[list[str]]:
     """Ways to split a name into a place and the areas round it: Paris, Texas; Paris France; 法国巴黎."""
     if "," in name:
         return [name.split(",")]
@@ -124,7 +124,7 @@ def _readings(name: str) -> list[list[str]]:
     return [[name], *([name[:at], name[at:]] for at, letter in enumerate(name) if letter == " ")]
 
 
-def _places(name: str) -> list[Place]:
+def places_named(name: str) -> list[Place]:
     for spelling in (key(name), key(re.sub(r"(?<=..)[市省州]$| city$| state$| province$", "", name))):
         if starts := [found.start() for found in re.finditer(re.escape(f"|{spelling}|"), _table())]:
             return [_row_at(start) for start in starts]

@@ -1,0 +1,77 @@
+"""Turns a download into Markdown, and cuts it into pages."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from assistant_core import ToolError
+from assistant_core.errors import UsageError
+from assistant_core.text import decode
+from assistant_tools.web.service import Reply
+
+PAGE = 12_000
+LONGEST_HTML = 3_000_000  # characters; extraction takes seconds by then
+_CHARSET = re.compile(rb"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
+_WIDER = {"gb2312": "gb18030", "gbk": "gb18030", "iso8859-1": "cp1252", "ascii": "cp1252"}  # as browsers read them
+
+
+def readable(reply: Reply, url: str, encodings: Sequence[str]) -> tuple[str, str]:
+    """The title, if there is one, and the text."""
+    kind = reply.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if reply.body.lstrip().startswith(b"%PDF-"):
+        from assistant_tools.files.documents import pdf_text
+
+        if reply.is_cut:
+            raise ToolError(f"The PDF is over {len(reply.body):,} bytes. The user can raise web.max_download.")
+        return "", pdf_text(reply.body)
+    is_html = "html" in kind or (not kind and bool(re.match(rb"\W*<(!doctype )?html", reply.body[:200].lower())))
+    try:
+        text = _text(reply, is_html or "xml" in kind, encodings)
+    except UsageError:
+        raise ToolError(f"{url} is {kind or 'binary data'}, not a page, text or PDF.") from None
+    title, text = _from_html(text, url) if is_html and text.strip() else ("", text)
+    if not text.strip():
+        raise ToolError(f"{url} has no readable text. It may need JavaScript, which is not run. Try another source.")
+    return title, text
+
+
+def pages_of(text: str) -> list[str]:
+    """Cut at a line's end where there is one near."""
+    pages, start = [], 0
+    while start < len(text):
+        end = start + PAGE
+        if end < len(text):
+            end = text.rfind("\n", start + PAGE // 2, end) + 1 or end
+        pages.append(text[start:end])
+        start = end
+    return pages
+
+
+def _text(reply: Reply, is_markup: bool, encodings: Sequence[str]) -> str:
+    """In the character set that the server or the page declares; with none, it is read as a file is."""
+    body = reply.body[: reply.body.rfind(b"\n") + 1 or None] if reply.is_cut else reply.body
+    declared = _CHARSET.search(reply.headers.get("content-type", "").encode() + b" " + body[: 2048 * is_markup])
+    if declared and b"\0" not in body[:2048]:
+        with suppress(LookupError, UnicodeError):
+            name = codecs.lookup(declared[1].decode()).name
+            return body.decode(_WIDER.get(name, name), "replace").removeprefix("\ufeff")
+    return decode(body, "The page", encodings).text
+
+
+def _from_html(html: str, url: str) -> tuple[str, str]:
+    import trafilatura
+    from lxml import etree
+    from lxml.html import HTMLParser, document_fromstring
+
+    try:
+        tree = document_fromstring(html[:LONGEST_HTML].encode(), HTMLParser(encoding="utf-8", remove_comments=True))
+    except etree.ParserError:
+        return "", ""
+    title = " ".join((tree.findtext(".//title") or "").split())[:200]
+    etree.strip_elements(tree, "script", "style", "template", "title", with_tail=False)
+    tree.make_links_absolute(url, handle_failures="discard")
+    plain = "\n".join(filter(None, (" ".join(piece.split()) for piece in tree.itertext())))
+    text = trafilatura.extract(tree, url=url, output_format="markdown", include_comments=False, include_links=True)
+    cut = "\n\n[The rest is missing: the page is too long.]" if len(html) > LONGEST_HTML else ""
+    return title, (text or plain) + cut
