@@ -12,7 +12,8 @@ from pathlib import Path
 from assistant_core.permissions.places import real
 
 # Words, and quoted text in which the shell expands nothing: no chaining, substitution or redirection.
-_SIMPLE = re.compile(r"""(?:[^;&|<>(){}$`\\'"\x00-\x08\x0a-\x1f]|'[^']*'|"[^"$`\\]*"|\\[^\n])*""")
+# No comment either, since a quote inside one is no quote.
+_SIMPLE = re.compile(r"""(?:[^#;&|<>(){}$`\\'"\x00-\x08\x0a-\x1f]|'[^']*'|"[^"$`\\]*"|\\[^\n])*""")
 _SIMPLE_ON_WINDOWS = re.compile(r"""[^;&|<>()%^!'\x00-\x1f]*""")
 _VIEWERS = r"ls|cat|head|tail|wc|grep|pwd|echo|df|du|stat|diff|which|whoami|uname|ps"
 _WITH_SUBCOMMANDS = r"git|gh|npm|pnpm|yarn|cargo|go|uv|pip3?|poetry|docker|kubectl|brew|apt|systemctl|make"
@@ -72,7 +73,9 @@ def paths_in(command: str, folder: Path) -> Iterator[str]:
     """The real path of every argument, were it a path, with variables and wildcards expanded."""
     command = os.path.expandvars(re.sub(r"\$PWD\b|\$\{PWD\}", ".", command))
     quoted = [single or double for single, double in re.findall(r"""'([^']*)'|"([^"]*)\"""", command)]
-    arguments = simple_words(command)[1:] or [*_split(command)[1:], *quoted]
+    arguments = simple_words(command)[1:]
+    if not arguments or any(re.fullmatch(r"-\w*[ce]", word) for word in arguments):  # as in `sh -c CODE`
+        arguments += [*_split(command)[1:], *quoted]
     words = dict.fromkeys(part for word in arguments for part in (word, *re.split(r"[=@:]", word)[1:]))
     for word in words:
         if word and not word.startswith(("-", "//")) and "://" not in word and "\0" not in word:
@@ -81,7 +84,7 @@ def paths_in(command: str, folder: Path) -> Iterator[str]:
 
 
 def addresses_in(command: str) -> list[str]:
-    return [word for word in _split(command) if word.startswith(("http://", "https://"))]
+    return re.findall(r"https?://[\w.-]+(?::\d{1,5}\b)?", command)
 
 
 def _without_star(scope: str) -> str:

@@ -13,11 +13,12 @@ _SECRET_NAMES = r"""
     |[._]netrc|\.pgpass|\.my\.cnf|\.npmrc|\.pypirc|\.git-credentials|\.htpasswd|\.vault-token|\.mcp\.json|\.\w+_history
     |\.?credentials(?:\.(?:json|toml|ya?ml))?|\.?secrets?\.(?:json|toml|ya?ml)|(?:client_secret|service.account).*\.json)
 """
-_SECRET_PLACES = r"""
-    /\.(?:ssh|gnupg|aws|azure|kube|password-store|mozilla|docker/config\.json|cache/huggingface/(?:stored_)?tokens?
-        |config/(?:gcloud|gh|rclone|google-chrome|chromium)|local/share/keyrings)(?:/|$)
-    |/Library/Keychains(?:/|$)|^/etc/g?shadow|^/proc/\d+/
-"""
+_HOME_SECRETS = (
+    *(".ssh", ".gnupg", ".aws", ".azure", ".kube", ".password-store", ".docker/config.json", ".cargo/credentials.toml"),
+    *(".config/gcloud", ".config/gh", ".config/rclone", ".cache/huggingface/token", ".cache/huggingface/stored_tokens"),
+    *(".mozilla", ".config/google-chrome", ".config/chromium", ".local/share/keyrings", "Library/Keychains"),
+)
+_SECRET_PLACES = rf"/(?:{'|'.join(map(re.escape, _HOME_SECRETS))})(?:/|$)|^/etc/g?shadow|^/proc/\d+/"
 _RUNS_LATER = r"""
     /(?:\.git|\.hg|\.husky|\.githooks|\.assistant|\.vscode|\.idea|\.github/workflows|site-packages|node_modules|\.?venv
         |\.local/bin|\.config/(?:autostart|systemd|fish|git)|LaunchAgents|Startup|cron[^/]*(?=/))(?:/|$)
@@ -29,7 +30,7 @@ _is_secret_place = re.compile(_SECRET_PLACES, re.VERBOSE | re.IGNORECASE).search
 _runs_later = re.compile(_RUNS_LATER, re.VERBOSE | re.IGNORECASE).search
 
 # These may be links to files with innocent names, as dotfile managers make them.
-_OFTEN_LINKED = (".env", ".envrc", ".mcp.json", "~/.ssh", "~/.aws", "~/.gnupg", "~/.kube", "~/.netrc")
+_OFTEN_LINKED = (".env", ".envrc", ".mcp.json", "~/.netrc", *(f"~/{name}" for name in _HOME_SECRETS))
 _OFTEN_LINKED_CODE = (".git", ".assistant", "~/.bashrc", "~/.zshrc", "~/.profile", "~/.gitconfig")
 _OWN_FILES = ("config.toml", "trusted.json", "mcp.json", "tools", "assistant.db", "assistant.db-wal")
 
@@ -69,18 +70,24 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
+def split_scope(scope: str, folder: Path) -> tuple[str, list[str]]:
+    """The real path that a scope starts with, and its segments from the first wildcard on."""
+    parts = slashed(scope).rstrip("/").split("/")
+    fixed = next((at for at, part in enumerate(parts) if re.search(r"[*?\[]", part)), len(parts))
+    return real("/".join(parts[:fixed]) + "/" if fixed else ".", folder), parts[fixed:]
+
+
 def path_pattern(scope: str, folder: Path, *, broadly: bool) -> re.Pattern[str]:
     """A scope as a pattern for whole, slashed, real paths. A deny rule is read broadly: in doubt, it holds."""
     scope = slashed(scope)
     parts = scope.rstrip("/").split("/")
-    fixed = next((at for at, part in enumerate(parts) if re.search(r"[*?\[]", part)), len(parts))
-    start = "/".join(parts[:fixed]) + "/" if fixed else "."
-    pattern = re.escape(slashed(real(start, folder)).rstrip("/")) + "".join(map(_segment, parts[fixed:]))
+    root, wild = split_scope(scope, folder)
+    pattern = re.escape(slashed(root).rstrip("/")) + "".join(map(_segment, wild))
     if broadly and scope.startswith("*"):
         pattern = ".*" + "".join(map(_segment, parts))
     elif broadly and parts[0] and (len(parts) == 1 or parts[1:] == ["**"]):
         pattern += f"|{re.escape(slashed(str(folder)).rstrip('/'))}(?:/.*)?{_segment(parts[0])}"
-    below = "(?:/.*)?" if broadly or fixed == len(parts) else ""
+    below = "(?:/.*)?" if broadly or not wild else ""
     return re.compile(f"(?:{pattern}){below}", re.DOTALL | (re.IGNORECASE if broadly else 0))
 
 

@@ -1,0 +1,1 @@
+"""`run_shell`: a command, confined where the system allows it."""
