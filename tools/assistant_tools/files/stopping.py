@@ -1,6 +1,7 @@
 """Ends the work in a tool's thread once its call has timed out or been interrupted."""
 
 import asyncio
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -15,7 +16,7 @@ T = TypeVar("T")
 
 class Stop:
     def __init__(self, seconds: float | None) -> None:
-        self.seconds = seconds
+        self.backstop_seconds = math.ceil(seconds) + 1 if seconds else 0  # for a server's own limit; 0 is none
         self.wanted = False
         self.interrupt: Callable[[], object] = lambda: None  # for work that cannot look at `wanted` itself
 

@@ -1,0 +1,1 @@
+"""SQLite, PostgreSQL and MySQL, each held to reading by its own means."""

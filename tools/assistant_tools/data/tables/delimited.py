@@ -1,0 +1,124 @@
+"""CSV and its relatives. A large tidy file is left to DuckDB; any other is first copied without its oddities."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+from assistant_core import ToolError
+from assistant_tools.data.tables.layout import HEAD_ROWS, Layout, Row, find_layout
+from assistant_tools.data.tables.numbers import is_number
+from assistant_tools.data.tables.raw import Raw, Scratch
+from assistant_tools.data.tables.sql import literal
+from assistant_tools.files.opening import encoding_of
+
+SEPARATORS = "\t;|,"  # the first wins a tie, since a comma may be a decimal mark
+ONE_COLUMN = "\x1f"
+LARGE = 1 << 20
+EDGE = 1 << 16  # how much of each end of a large file has to be tidy
+LONGEST_ROW = 16 << 20
+# Where a whole file has only values such as 1.234, its separator is the remaining clue to the decimal mark.
+LIKELY_MARKS = {",": {".": ".", ",": "."}, ";": {}}
+POINT_IS_DECIMAL = {".": "."}
+
+csv.field_size_limit(LONGEST_ROW)
+
+
+def read_delimited(path: Path, encodings: Sequence[str], scratch: Scratch, carefully: bool) -> Raw:
+    encoding = encoding_of(path, encodings)
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            lines = list(islice(file, 4 * HEAD_ROWS))
+            declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0] if lines else "", re.IGNORECASE)
+            separator = declared[1] if declared else _separator(lines)
+            lines = ["\n", *lines[1:]] if declared else lines
+            raw = None
+            if encoding == "utf_8_sig" and path.stat().st_size > LARGE and not carefully:
+                raw = _in_place(path, lines, separator, scratch)
+            raw = raw or copy_rows(_rows(chain(lines, file), separator, path.name), path.name, scratch)
+    except UnicodeDecodeError:
+        raise ToolError(f"{path.name} starts as {encoding} but goes on otherwise. Save it as UTF-8.") from None
+    raw.likely_marks = LIKELY_MARKS.get(separator, POINT_IS_DECIMAL)
+    raw.notes += [f"Read as {encoding}."] * (not encoding.startswith("utf"))
+    return raw
+
+
+def copy_rows(rows: Iterator[Row], source: str, scratch: Scratch) -> Raw:
+    """The table among some rows, by way of a clean file."""
+    head = list(islice(rows, HEAD_ROWS))
+    while not any(cell.strip() for row in head for cell in row):
+        if not (head := list(islice(rows, HEAD_ROWS))):
+            raise ToolError(f"{source} is empty.")
+    layout, copy = find_layout(head), scratch.new_file()
+    with copy.open("w", encoding="utf_8", newline="") as file:
+        records = layout.data(chain(head[layout.start :], rows), source)
+        while batch := list(islice(records, 10_000)):
+            scratch.stop.check()
+            csv.writer(file).writerows(batch)
+    return Raw(_scan(copy, layout, ",", skip=0), layout.names, layout.notes(), POINT_IS_DECIMAL)
+
+
+def _in_place(path: Path, lines: list[str], separator: str, scratch: Scratch) -> Raw | None:
+    head = list(islice(_loosely(lines, separator), HEAD_ROWS))
+    if not any(map(any, head)):
+        return None
+    layout = find_layout(head)
+    with path.open("rb") as file:
+        file.seek(-EDGE, io.SEEK_END)
+        tail = list(_loosely(io.StringIO(file.read().decode(errors="replace"), newline=""), separator))[1:]
+    edges = [row for row in [*head[layout.start :], *tail[-HEAD_ROWS:]] if row]
+    is_tidy = all(len(row) == len(layout.names) and any(row) and not layout.is_aside(row) for row in edges)
+    has_breaks = any("\n" in cell for row in head[: layout.start] for cell in row)
+    if not is_tidy or not edges or has_breaks or layout.closes(edges[-1]) or f'{separator} "' in "".join(lines):
+        return None
+    relation = _scan(scratch.reachable(path), layout, separator, skip=layout.start)
+    return Raw(relation, layout.names, layout.notes(), POINT_IS_DECIMAL, in_place=True)
+
+
+def _scan(path: Path, layout: Layout, separator: str, skip: int) -> str:
+    columns = ", ".join(f"c{at}: 'VARCHAR'" for at in range(len(layout.names)))
+    return (
+        f"read_csv({literal(path)}, columns = {{{columns}}}, delim = {literal(separator)}, skip = {skip}, "
+        """auto_detect = false, header = false, quote = '"', escape = '"', hive_partitioning = false, """
+        "compression = 'none')"
+    )
+
+
+def _rows(lines: Iterable[str], separator: str, source: str) -> Iterator[Row]:
+    """Like `_loosely`, but a quote that is never closed is an error, rather than one cell with the rest in it."""
+    end = "\x1e"
+    rows = _loosely(chain(lines, ["\n", end]), separator)
+    try:
+        for number, row in enumerate(rows, 1):
+            if row == [end]:
+                return
+            if row and row[-1].endswith(end):
+                raise ToolError(f"Row {number} of {source} opens a quote that is never closed: {row[-1][:40]!r}.")
+            yield row
+    except csv.Error as error:
+        raise ToolError(f"{source} is not a table, or has a quote that is never closed: {error}.") from None
+
+
+def _loosely(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _separator(lines: list[str]) -> str:
+    """The one that gives the most rows of one width."""
+
+    def evenness(separator: str) -> int:
+        rows = [row for row in islice(_loosely(lines, separator), HEAD_ROWS) if any(row)]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if not widths:
+            return 0
+        width = max(widths, key=lambda width: widths[width] * width)
+        first = next(at for at, row in enumerate(rows) if len(row) > 1)
+        # One column may have the separator in some of its values, or be all numbers with a decimal comma.
+        is_chance = first > 0 and (2 * widths.total() <= len(rows) - first or is_number(separator.join(rows[first])))
+        return 0 if is_chance else widths[width]
+
+    best = max(SEPARATORS, key=evenness)
+    return best if evenness(best) else ONE_COLUMN
