@@ -19,6 +19,7 @@ _VIEWERS = r"ls|cat|head|tail|wc|grep|pwd|echo|df|du|stat|diff|which|whoami|unam
 _WITH_SUBCOMMANDS = r"git|gh|npm|pnpm|yarn|cargo|go|uv|pip3?|poetry|docker|kubectl|brew|apt|systemctl|make"
 _INTERPRETERS = r"(?:ba|z|da)?sh|python[\d.]*|node|perl|ruby|npx"
 _OPEN_ENDED = r"rm|mv|dd|shred|chmod|chown|sudo|doas|su|eval|env|xargs|find"
+_NO_PATH = re.compile(r"^-|^\w+://|\x00|^/dev/std(?:in|out|err)$")
 MOST_MATCHES = 10_000  # of one wildcard
 
 
@@ -76,9 +77,9 @@ def paths_in(command: str, folder: Path) -> Iterator[str]:
     arguments = simple_words(command)[1:]
     if not arguments or any(re.fullmatch(r"-\w*[ce]", word) for word in arguments):  # as in `sh -c CODE`
         arguments += [*_split(command)[1:], *quoted]
-    words = dict.fromkeys(part for word in arguments for part in (word, *re.split(r"[=@:]", word)[1:]))
+    words = dict.fromkeys(part for word in arguments for part in (word, *re.split(r"[=@]|:(?!//)", word)[1:]))
     for word in words:
-        if word and not word.startswith(("-", "//")) and "://" not in word and "\0" not in word:
+        if word and not _NO_PATH.search(word):
             matches = islice(iglob(os.path.expanduser(word), root_dir=folder), MOST_MATCHES)
             yield from dict.fromkeys(real(path, folder) for path in (word, *matches))
 

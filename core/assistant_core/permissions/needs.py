@@ -8,7 +8,8 @@ from typing import Literal
 class Need:
     """The target of each kind:
 
-    read, write: a real path, from `Context.path`
+    read: a real path, from `Context.path`, or the name of a database connection
+    write: a real path
     fetch: a URL
     shell: a command line
     mail: one recipient's address

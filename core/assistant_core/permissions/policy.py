@@ -17,6 +17,7 @@ from assistant_core.permissions.rules import Rule
 from assistant_core.settings.schema import Settings
 from assistant_core.storage.store import Store
 from assistant_core.tooling.result import Detail
+from assistant_core.tooling.toolbox import ALWAYS
 
 if TYPE_CHECKING:
     from assistant_core.agent.agent import Agent
@@ -43,6 +44,7 @@ class Permissions:
 
     def __init__(self, settings: Settings, store: Store, approve: Approve | None = None, yes: bool = False) -> None:
         self.store, self.approve, self.yes = store, approve, yes
+        self.typed: list[str] = []  # what the user typed outside any conversation, as on the command line
         self._reviews: dict[int, Review] = {}
         self._one_question_at_a_time = asyncio.Lock()
         for rule in (*settings.allow, *settings.deny):
@@ -64,7 +66,7 @@ class Permissions:
     def hides(self, agent: "Agent", tool: "Tool") -> bool:
         """Whether a tool is wholly denied, by a rule or by one of the agent's roles."""
         for role in agent.roles:
-            if role.tools is not None and not any(fnmatchcase(tool.name, name) for name in role.tools):
+            if role.tools is not None and not any(fnmatchcase(tool.name, name) for name in (*role.tools, ALWAYS)):
                 return True
             if role.effects is not None and (tool.effect or "unknown") not in role.effects:
                 return True
@@ -73,7 +75,13 @@ class Permissions:
     def permits(self, context: "Context", need: Need) -> bool:
         """Whether something found during a call may be touched unasked."""
         review = self._review(context)
-        return not review.denial([need]) and (self.yes or all(map(review.allowed_by, review.doubts_about(need))))
+        if review.denial([need]):
+            return False
+        # A blanket yes is to what a call asks for, and not to the secrets that a search happens upon.
+        return all(
+            review.allowed_in_scope(doubt) if doubt.sensitive else self.yes or review.allowed_by(doubt)
+            for doubt in review.doubts_about(need)
+        )
 
     def would_ask(self, context: "Context", needs: Sequence[Need]) -> bool:
         if self.yes or (context.tool.changes_nothing and not needs):

@@ -28,7 +28,7 @@ class Provenance:
     """Covers a conversation and those above it, since a sub-agent's task may carry anything that its parent saw."""
 
     def __init__(self, agent: "Agent") -> None:
-        self._folder, self._tools = agent.folder, agent.tools
+        self._agent, self._folder = agent, agent.folder
         self._chain = [agent.conversation]
         while parent := self._chain[-1].parent:
             self._chain.append(parent)
@@ -54,7 +54,7 @@ class Provenance:
     def web_returned(self, address: "Address") -> bool:
         """Whether the first search or page to give an address did more than repeat what the model had sent it."""
         # A sub-agent's report is web text too, but its addresses may be its own model's.
-        web_tools = {tool.name for tool in self._tools if tool.effect == "network"}
+        web_tools = {tool.name for tool in self._agent.tools if tool.effect == "network"}
         calls: dict[str, ToolCall] = {}
         for message in self._messages():
             calls |= {call.id: call for call in message.calls}
@@ -76,7 +76,8 @@ class Provenance:
         return {path for path in outside if os.path.dirname(path) != path}
 
     def _typed(self) -> Iterator[str]:
-        return (message.content for message in self._messages() if message.typed)
+        yield from self._agent.permissions.typed
+        yield from (message.content for message in self._messages() if message.typed)
 
     def _messages(self) -> Iterator[Message]:
         return (message for conversation in reversed(self._chain) for message in conversation.messages)

@@ -62,12 +62,15 @@ class Review:
 
     def allowed_by(self, doubt: Doubt) -> str | None:
         """The rule that settles a doubt, or "remembered"."""
-        need = doubt.need
-        for rule in self._allow:
-            in_scope = need and self._scopes.allows(rule, need) and (not doubt.sensitive or self._names(rule))
-            if in_scope or rule.covers_all_of(self._tool.name):
-                return str(rule)
-        return "remembered" if not doubt.sensitive and any(self._grants(rule, need) for rule in self._granted) else None
+        of_tool = (rule for rule in self._allow if rule.covers_all_of(self._tool.name))
+        if rule := next(of_tool, None) or self.allowed_in_scope(doubt):
+            return str(rule)
+        is_granted = not doubt.sensitive and any(self._grants(rule, doubt.need) for rule in self._granted)
+        return "remembered" if is_granted else None
+
+    def allowed_in_scope(self, doubt: Doubt) -> Rule | None:
+        covering = (rule for rule in self._allow if doubt.need and self._scopes.allows(rule, doubt.need))
+        return next((rule for rule in covering if not doubt.sensitive or self._names(rule)), None)
 
     def rule_for(self, doubt: Doubt) -> Rule:
         if doubt.need is None or doubt.need.kind == "memory":
@@ -122,7 +125,9 @@ class Review:
             if any(map(self.places.is_secret, self._cleared_around(path))):
                 return None
             return Doubt(f"It reads {self._shown(need)}, which may hold secrets.", need, sensitive=True)
-        if is_within(path, self._folder) or self._cleared_around(path) or self._provenance.user_named(path):
+        if is_within(path, self._folder) or not os.path.isabs(path):  # the latter is a connection that the user set up
+            return None
+        if self._cleared_around(path) or self._provenance.user_named(path):
             return None
         return Doubt(f"It reads {path}, which is outside the working folder.", need)
 

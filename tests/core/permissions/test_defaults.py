@@ -176,3 +176,17 @@ async def test_a_tool_with_no_needs_goes_by_its_effect(make_agent, effect, asks)
     result = await make_agent([tool(lambda: "ran", name="act", effect=effect)], approve=user).call("act", {})
     assert result.content == "ran"
     assert [question.rules for question in user.questions] == [("act",)] * asks
+
+
+async def test_the_command_line_counts_as_typed(make_agent, decide, tmp_path):
+    agent = make_agent()
+    agent.permissions.typed.append(str(tmp_path))
+    assert await decide(agent.spawn(), "read", tmp_path / "a.txt") == "default"
+
+
+async def test_a_blanket_yes_does_not_sweep_up_secrets(make_agent, context_for, decide, folder):
+    agent = make_agent(allow=["probe", "read_file(test.env)"])
+    agent.permissions.yes = True
+    context = context_for(agent)
+    assert [context.permits(Need("read", str(folder / name))) for name in (".env", "test.env")] == [False, True]
+    assert await decide(agent, "read", ".env") == "probe"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from assistant_core import Context, Result, tool
+from assistant_core import Context, Result, ToolError, tool
 from assistant_core.permissions.needs import Need
 
 # Models give one item where a list is asked for, and the other way round.
@@ -27,6 +27,12 @@ async def run_python(context: Context, code: str) -> Result:
     return await running.run(context, code)
 
 
+def _command_needs(command: str) -> list[Need]:
+    if not command.strip() or "\0" in command:
+        raise ToolError("Give a command, with no NUL character in it.")
+    return [Need("shell", command)]
+
+
 def _command_preview(context: Context, command: str) -> str:
     from assistant_tools.actions.shell import running
 
@@ -35,7 +41,7 @@ def _command_preview(context: Context, command: str) -> str:
 
 @tool(
     effect="irreversible",
-    needs=lambda command: [Need("shell", command)],
+    needs=_command_needs,
     preview=_command_preview,
     examples=[("Run git status", {"command": "git status"}), ("磁盘还剩多少空间?", {"command": "df -h"})],
 )

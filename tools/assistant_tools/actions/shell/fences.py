@@ -34,7 +34,7 @@ class Fences:
             self._fence(path)
         self._walk([*self.writable, *roots])
 
-        self.hidden = _outermost(filter(os.path.exists, self.hidden))
+        self.hidden = _outermost(path for path in self.hidden if os.path.exists(path) and not is_within(path, "/proc"))
         self.denied = {path for path in self.hidden if self._is_denied("read", path)}
         changeable = (path for path in self.read_only if any(is_within(path, root) for root in self.writable))
         self.read_only = _outermost(path for path in changeable if os.path.exists(path))

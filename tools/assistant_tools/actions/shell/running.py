@@ -10,7 +10,7 @@ import subprocess
 from contextlib import suppress
 from typing import Any
 
-from assistant_core import Context, Result, ToolError
+from assistant_core import Context, Result
 from assistant_core.tooling.limits import limits_of
 from assistant_tools.actions.output import Output
 from assistant_tools.actions.shell import confinement
@@ -27,8 +27,6 @@ def preview(context: Context, command: str) -> str:
 
 
 async def run(context: Context, command: str) -> Result:
-    if not command.strip() or "\0" in command:
-        raise ToolError("Give a command, with no NUL character in it.")
     wrapper = await asyncio.to_thread(confinement.wrapper, context, command)
     if context.clock:
         context.clock.reschedule(None)  # timed here instead, so that the output up to a time-out is not lost
