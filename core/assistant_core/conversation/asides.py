@@ -28,11 +28,13 @@ class Asides:
     def __bool__(self) -> bool:
         return self._any
 
-    def get(self, id: str | None = None) -> Aside | None:
-        """With no id, the latest."""
+    def get(self, id: str) -> Aside | None:
         for note in self._transcript.notes(KIND, name=id, most=1):
-            return Aside(note.name, (note.data or b"").decode(errors="surrogatepass"), **note.facts)
+            return Aside(id, _text_of(note), **note.facts)
         return None
+
+    def texts(self) -> dict[str, str]:
+        return {note.name: _text_of(note) for note in reversed(self._transcript.notes(KIND))}
 
     def shorten(self, text: str, limit: int, *, private: bool, from_web: bool) -> str:
         """About `limit` characters of the text."""
@@ -40,7 +42,7 @@ class Asides:
             return text
         aside = self._excerpted_in(text)
         if aside is None:
-            aside = Aside(os.urandom(3).hex() + f"{self._transcript.length:x}", text, private, from_web)
+            aside = Aside("t" + os.urandom(4).hex(), text, private, from_web)
             marks = {"private": private, "from_web": from_web}
             self._transcript.add_note(Note(KIND, 0, aside.id, marks, text.encode(errors="surrogatepass")))
             self._any = True
@@ -54,6 +56,10 @@ class Asides:
             return None
         head, tail = text[: found.start()].rpartition("\n")[0], text[found.end() :].partition("\n")[2]
         return aside if aside.text.startswith(head) and aside.text.endswith(tail) else None
+
+
+def _text_of(note: Note) -> str:
+    return (note.data or b"").decode(errors="surrogatepass")
 
 
 def _excerpt(aside: Aside, limit: int) -> str:

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from assistant_core.conversation.asides import Asides
 from assistant_core.conversation.gauge import Gauge
-from assistant_core.messages import Message
+from assistant_core.messages import Json, Message, ToolCall
 from assistant_core.storage.records import from_record, to_record
 from assistant_core.storage.store import Store
 from assistant_core.storage.transcript import Note, Transcript
 
 CHECKPOINT = "checkpoint"  # messages that stand in for all those before its position
 CHANGE = "change"  # a file's content before a tool wrote to it
-DELEGATED = "delegated"  # a call that a sub-agent made
+EFFECT = "effect"  # a call that may have changed something
 
 
 class Conversation:
@@ -64,10 +64,14 @@ class Conversation:
         """What the model is shown."""
         return [*self._stand_ins, *self.transcript.since(self._replaced)]
 
+    @property
+    def last_turn(self) -> list[Message]:
+        """The latest question and all that followed it."""
+        start = self.transcript.last_question()
+        return [] if start is None else self.transcript.since(start)
+
     def add(self, message: Message) -> None:
         self.transcript.append(message)
-        if self.parent and message.role == "tool":
-            self._report_to_root(message)
 
     def shorten_to(self, context: Sequence[Message]) -> None:
         """Show the model these from now on, in place of all the messages so far."""
@@ -77,14 +81,13 @@ class Conversation:
 
     def take_back(self) -> Message | None:
         """Leave the last turn out from now on, and return its question."""
-        start = self.transcript.last_question()
-        if start is None:
+        if not (turn := self.last_turn):
             return None
-        question = self.transcript.since(start)[0]
+        start = self.length - len(turn)
         self.transcript.drop_notes(CHECKPOINT, after=start)
         self.transcript.cut(start)
         self._load_checkpoint()
-        return question
+        return turn[0]
 
     def fork(self) -> None:
         """Go on under a new id. The stored conversation stays as it is now."""
@@ -101,14 +104,11 @@ class Conversation:
 
         self.root._note_in_turn(CHANGE, {"path": str(path), "after": sha256(after).hexdigest()}, before)
 
-    def _report_to_root(self, result: Message) -> None:
-        """So that `/undo` can list what a sub-agent did."""
-        asked = next((message for message in reversed(self.messages) if message.calls), None)
-        if call := next((call for call in asked.calls if call.id == result.call_id), None) if asked else None:
-            outcome = Message("tool", calls=(call,), is_error=result.is_error)
-            self.root._note_in_turn(DELEGATED, to_record(outcome))
+    def note_effect(self, call: ToolCall) -> None:
+        """A call that may change something is about to run, and `/undo` should say so."""
+        self.root._note_in_turn(EFFECT, {"name": call.name, "arguments": call.arguments})
 
-    def _note_in_turn(self, kind: str, facts: dict[str, object], data: bytes | None = None) -> None:
+    def _note_in_turn(self, kind: str, facts: Json, data: bytes | None = None) -> None:
         if (start := self.transcript.last_question()) is not None:
             self.transcript.add_note(Note(kind, start + 1, facts=facts, data=data))
             self.transcript.save()

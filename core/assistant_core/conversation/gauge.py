@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from assistant_core.messages import Usage
+from assistant_core.models.protocol import Model
+from assistant_core.settings.schema import Settings
 
 ASSUMED_WINDOW = 128_000  # for sizing attachments and pages until the real one is known
 LONGEST_REPLY = 16_000
@@ -31,10 +33,16 @@ class Gauge:
         limit = self.limit or self._within(ASSUMED_WINDOW)
         return max(limit - self.overhead, limit // 8)
 
+    async def follow(self, model: Model, settings: Settings) -> None:
+        """Take up the model's window, and forget what was learned of any other model."""
+        self.window, self.max_tokens = await model.window(), settings.max_tokens
+        if model.name != self.model:
+            self.model, self.scale, self.ceiling = model.name, 1, None
+
     def note_usage(self, estimate: int, usage: Usage) -> None:
         """Only ever towards caution: a low count may come from a server that silently dropped the rest."""
         if estimate > TOO_SHORT_TO_TELL and not usage.estimated:
-            self.scale = min(max(usage.input_tokens / estimate, 1), WORST_GUESS)
+            self.scale = min(max(usage.input_tokens / estimate, self.scale), WORST_GUESS)
 
     def note_overflow(self, estimate: int, stated: int | None) -> None:
         """A request of this size was refused. Where the server's own limit would have let it pass, the guess is off."""

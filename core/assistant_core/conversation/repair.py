@@ -30,7 +30,7 @@ def _add_question(history: list[Message], message: Message) -> None:
         history.append(BRIDGE)
     if history and history[-1].role == "user":
         earlier = history.pop()
-        content = f"{earlier.content}\n\n{message.content}"
+        content = "\n\n".join(filter(None, [earlier.content, message.content]))
         message = replace(message, content=content, attachments=earlier.attachments + message.attachments)
     history.append(message)
 

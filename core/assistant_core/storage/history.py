@@ -12,7 +12,9 @@ from assistant_core.storage.store import Store
 from assistant_core.storage.words import indexed, phrase, searchable
 
 LISTED = "SELECT id, title, created, updated, length FROM conversations"
-FORGET_CALLS = "UPDATE audit SET arguments = NULL, allowed_by = substr(allowed_by, 1, instr(allowed_by || '(', '(') - 1)"
+FORGET_CALLS = (
+    "UPDATE audit SET arguments = NULL, allowed_by = substr(allowed_by, 1, instr(allowed_by || '(', '(') - 1)"
+)
 BEFORE_MATCH, AFTER_MATCH = 25, 90
 
 
@@ -96,7 +98,9 @@ class History:
                 connection.execute(f"DELETE FROM messages WHERE conversation IN ({family})", (id,))
                 connection.execute(f"DELETE FROM notes WHERE conversation IN ({family})", (id,))
                 connection.execute(f"DELETE FROM conversations WHERE id IN ({family})", (id,))
-            connection.execute(f"{FORGET_CALLS} WHERE conversation IN (SELECT value FROM json_each(?))", (to_text(ids),))
+            connection.execute(
+                f"{FORGET_CALLS} WHERE conversation IN (SELECT value FROM json_each(?))", (to_text(ids),)
+            )
             connection.execute("DELETE FROM entries WHERE space = 'results'")
         self._database.scrub("message_words")
 

@@ -67,8 +67,9 @@ class Store:
     ) -> None:
         """Log a call. Its arguments come masked. A sub-agent's call goes under the conversation that it serves."""
         root = conversation.root
-        arguments = to_text(call.arguments) if root.saved else None
-        allowed_by = allowed_by if root.saved else allowed_by.partition("(")[0]  # a rule's scope is content too
+        saved = conversation.saved or root.saved
+        arguments = to_text(call.arguments) if saved else None
+        allowed_by = allowed_by if saved else allowed_by.partition("(")[0]  # a rule's scope is content too
         row = time.time() - seconds, root.id, storable(call.name), arguments, storable(allowed_by), outcome, seconds
         with self.database.if_possible(), self.database.writing() as connection:
             connection.execute("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)

@@ -1,0 +1,1 @@
+"""Long-term memory: facts that outlast a conversation."""

@@ -1,0 +1,38 @@
+"""Reads the log of tool calls."""
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from assistant_core.messages import Json
+from assistant_core.storage.records import storable
+from assistant_core.storage.store import Store
+
+
+class Logged(NamedTuple):
+    time: float
+    conversation: str
+    tool: str
+    arguments: Json | None  # not kept under --no-save, or once the conversation is deleted
+    allowed_by: str
+    outcome: str
+    seconds: float
+
+
+def logged_calls(
+    store: Store,
+    *,
+    tool: str = "*",
+    conversation: str = "",
+    outcome: str = "",
+    since: float = 0,
+    most: int | None = None,
+) -> Iterator[Logged]:
+    """The latest calls that match, oldest first. `tool` may have wildcards, and `conversation` is the start of an id."""
+    rows = store.database.rows(
+        f"SELECT {', '.join(Logged._fields)} FROM audit WHERE tool GLOB ?1 AND instr(conversation, ?2) = 1 "
+        "AND ?3 IN ('', outcome) AND time >= ?4 ORDER BY id DESC LIMIT ?5",
+        *(storable(tool), storable(conversation), outcome, since, most or -1),
+    )
+    for call in map(Logged._make, reversed(rows)):
+        yield call._replace(arguments=json.loads(str(call.arguments or "null")))
