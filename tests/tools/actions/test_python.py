@@ -90,3 +90,10 @@ async def test_a_failure_says_why(run, code, settings, said):
     result = await run(code, **settings)
     assert result.is_error
     assert said in result.content
+
+
+@pytest.mark.parametrize("zone", ["Asia/Shanghai", "CST-8"])
+def test_its_clock_is_the_users(assistant, monkeypatch, zone):
+    monkeypatch.setenv("TZ", zone)
+    code = '{"code": "import datetime; datetime.datetime.now().astimezone().utcoffset()"}'
+    assert assistant("tools", "run", "run_python", code).stdout == "8:00:00\n"

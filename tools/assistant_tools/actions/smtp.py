@@ -21,7 +21,7 @@ def send(context: Context, message: EmailMessage) -> Result:
     fingerprint = hashlib.sha256(preview(message).encode()).hexdigest()
     if store.get("mail in doubt", fingerprint):
         raise ToolError(f"This very message may have gone out a moment ago. {DO_NOT_REPEAT}")
-    with closing(_connect(context.settings)) as server:
+    with closing(connect(context.settings)) as server:
         store.put("mail in doubt", fingerprint, True, seconds=HOLD)  # beforehand, so that a crash counts too
         try:
             refused = server.send_message(message)
@@ -39,7 +39,7 @@ def send(context: Context, message: EmailMessage) -> Result:
     return Result(f"{report} Not sent to {_refusals(refused)}" if refused else report)
 
 
-def _connect(settings: Settings) -> smtplib.SMTP:
+def connect(settings: Settings) -> smtplib.SMTP:
     account = settings.mail
     host, port = account.host or "", account.port or (465 if account.security == "tls" else 587)
     security = account.security or ("tls" if port == 465 else "starttls")

@@ -7,13 +7,15 @@ import re
 import signal
 import textwrap
 from contextlib import suppress
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
-from pydantic_monty import Monty, MontyCrashedError, MontyRuntimeError, MontySyntaxError, ResourceLimits
-from tzlocal import get_localzone_name
+from pydantic_monty import Monty, MontyCrashedError, MontyRuntimeError, MontySyntaxError, ResourceLimits, TimeZone
 
 from assistant_core import Context, Result, ToolError
 from assistant_tools.actions.output import Output
 from assistant_tools.actions.python.files import Files, virtual
+from assistant_tools.clock.zones import zone_named
 
 MODULES = (
     "base64, bisect, collections, copy, csv, dataclasses, datetime, decimal, functools, hashlib, itertools, json, "
@@ -109,11 +111,11 @@ def _shown(value: object) -> str:
         return "The last value has too many digits to show."
 
 
-def _local_zone() -> str:
-    try:
-        return get_localzone_name() or "utc"
-    except (LookupError, ValueError):
-        return "utc"
+def _local_zone() -> str | TimeZone:
+    zone = zone_named("local").info
+    if isinstance(zone, ZoneInfo) and zone.key and "/" in zone.key:
+        return zone.key
+    return TimeZone(offset_seconds=int((datetime.now(zone).utcoffset() or timedelta()).total_seconds()))
 
 
 def _prepared(code: str) -> str:
