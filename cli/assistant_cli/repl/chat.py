@@ -20,6 +20,7 @@ class Chat:
     def __init__(self, agent: Agent, out: TextIO, keyboard: Keyboard | None = None, quiet: bool = False) -> None:
         self.agent, self.out, self.keyboard, self.quiet = agent, out, keyboard, quiet
         self.is_over = False
+        self.was_cut_short = False  # by a limit, in any turn
         self.models: dict[str, list[str]] = {}  # for completion: the models to be had beside each one used
 
     @cached_property
@@ -57,7 +58,7 @@ class Chat:
         """Draw the conversation's last turn again."""
         from assistant_cli.repl.replay import replay
 
-        replay(self.agent.conversation.messages, self.view)
+        replay(self.agent.conversation.context, self.view)
 
     async def pick(self, title: str, choices: Sequence[tuple[str, str]]) -> str | None:
         """Let the user choose among (value, label) pairs. None if they back out."""
@@ -76,6 +77,9 @@ class Chat:
         self.view.calls.finished.clear()
         view = self.view if self.out.isatty() else PlainView(self.out, self.quiet)
         try:
-            await self.agent.run(question.prompt, attachments=question.attachments, typed=question.typed, emit=view)
+            done = await self.agent.run(
+                question.prompt, attachments=question.attachments, typed=question.typed, emit=view
+            )
+            self.was_cut_short |= bool(done.cut_short)
         finally:
             view.close()

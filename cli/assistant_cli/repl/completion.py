@@ -40,9 +40,9 @@ class ChatCompleter(Completer):
         name, space, argument = document.text_before_cursor.partition(" ")
         command = BY_NAME.get(name[1:].lower()) if space and name.startswith("/") else None
         if command and command.choices:
-            word = argument.rpartition(" ")[2]
             with suppress(AssistantError):  # running the command will say what is wrong
                 for choice in await command.choices(self._chat):
+                    word = argument if " " in choice else argument.rpartition(" ")[2]
                     if word.lower() in choice.lower():
                         yield Completion(inert(choice), -len(word))
 

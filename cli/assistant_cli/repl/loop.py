@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import os
 import signal
 from collections.abc import Coroutine
 from contextlib import suppress
@@ -15,14 +16,15 @@ from assistant_cli.question import compose
 from assistant_cli.repl.chat import Chat
 from assistant_cli.repl.commands import find_command
 from assistant_cli.repl.editor import Editor
+from assistant_cli.running import CUT_SHORT
 from assistant_cli.session import ensure_model, open_agent
-from assistant_cli.streams import claim_stdout, inert, warn
+from assistant_cli.streams import claim_stdout, warn
 from assistant_cli.terminal.keyboard import Keyboard, find_keyboard
 from assistant_core.errors import AssistantError, UsageError
 from assistant_core.tooling.invoke import invoke
 
-NAMED_TOOLS = 3
-NOTHING_TO_READ = "There is no terminal to chat in, and nothing was piped in. Use `assistant ask QUESTION`."
+NAMED_TOOLS = 2
+MOST_PIPED_LINES = 100  # more is surely a log, which must not become a request for each line
 
 
 async def converse(options: Options, prompt: str) -> int:
@@ -31,44 +33,51 @@ async def converse(options: Options, prompt: str) -> int:
         piped = await read_piped(agent.settings)
         ensure_model(agent)
         chat = Chat(agent, out, find_keyboard(), options.quiet)
+        loop = Loop(chat, options.attach or [], piped)
         if chat.keyboard is None:
-            return await Loop(chat, options.attach or []).follow([prompt, *piped.splitlines()], typed=prompt)
+            return await loop.follow(prompt)
+        os.dup2(chat.keyboard.input.fileno(), 0)  # the pipe is spent, and $EDITOR needs the keys
         with chat.keyboard.held():
-            await Loop(chat, options.attach or [], piped).talk(chat.keyboard, prompt)
+            await loop.talk(chat.keyboard, prompt)
         return 0
 
 
 class Loop:
-    def __init__(self, chat: Chat, files: list[Path], piped: str = "") -> None:
+    def __init__(self, chat: Chat, files: list[Path], piped: str) -> None:
         self.chat = chat
         self._files, self._piped = files, piped  # these go with the first message
         compose(chat.agent, "", files)  # a file that cannot be attached is refused now, not after the user has written
 
     async def talk(self, keyboard: Keyboard, prompt: str) -> None:
         chat, editor = self.chat, Editor(self.chat, keyboard)
-        print(inert(self._greeting()), end="\n\n", file=keyboard.screen, flush=True)
-        if chat.agent.conversation.messages:
+        keyboard.tell(self._greeting() + "\n")
+        if chat.agent.conversation.length:
             chat.replay()
-            chat.view.print([[]])
+            keyboard.tell("")
         if prompt:
-            print(inert(f"› {prompt}"), file=keyboard.screen, flush=True)
+            keyboard.tell(f"› {prompt}")
         line: str | None = prompt
         while line is not None:
             if line.strip():
                 await self._until_interrupted(self._act(line.strip()), keyboard)
             line = None if chat.is_over else await editor.read(once_drawn=lambda: self._warming)
-        if chat.agent.conversation.saved and chat.agent.conversation.messages:
-            print(f"To continue: assistant chat -r {chat.agent.conversation.id}", file=keyboard.screen, flush=True)
+        if chat.agent.conversation.saved and chat.agent.conversation.length:
+            keyboard.tell(f"To continue: assistant chat -r {chat.agent.conversation.id}")
 
-    async def follow(self, lines: list[str], typed: str) -> int:
-        """With nobody there, each line is a message or a command. The exit code is that of the last failure."""
-        lines = [line.strip() for line in lines if line.strip()]
-        if not lines:
-            raise UsageError(NOTHING_TO_READ)
+    async def follow(self, prompt: str) -> int:
+        """With nobody there: answer the prompt, or else take each piped line as a message or a command."""
+        lines = [prompt]
+        if not prompt:
+            lines, self._piped = [line.strip() for line in self._piped.splitlines() if line.strip()], ""
+        if not 0 < len(lines) <= MOST_PIPED_LINES:
+            raise UsageError(
+                f"There is no terminal to chat in. Pipe in 1 to {MOST_PIPED_LINES} messages, one a line, "
+                "or use `assistant ask`."
+            )
         code = 0
         for line in lines:
             try:
-                await self._act(line, is_typed=line == typed)
+                await self._act(line, is_typed=bool(prompt))
             except AssistantError as error:
                 warn(f"Error: {error}")
                 code = error.exit_code
@@ -76,23 +85,21 @@ class Loop:
                 self.chat.view.close()
             if self.chat.is_over:
                 break
-        return code
+        return code or (CUT_SHORT if self.chat.was_cut_short else 0)
 
     async def _act(self, line: str, is_typed: bool = True) -> None:
+        chat = self.chat
         await asyncio.shield(self._warming)
-        self.chat.view.start_apart()
-        self.chat.view.begin()
+        if chat.keyboard:
+            chat.view.start_apart()
+        chat.view.begin()
         if found := find_command(line):
             command, argument = found
-            await command.run(self.chat, argument)
-        elif is_typed:
-            question = compose(self.chat.agent, line, self._files, self._piped)
-            self._files, self._piped = [], ""
-            await self.chat.turn(question)
-        else:
-            question = compose(self.chat.agent, "", self._files, line)
-            self._files = []
-            await self.chat.turn(question)
+            await command.run(chat, argument)
+            return
+        question = compose(chat.agent, line if is_typed else "", self._files, self._piped if is_typed else line)
+        self._files, self._piped = [], ""
+        await chat.turn(question)
 
     async def _until_interrupted(self, work: Coroutine[Any, Any, None], keyboard: Keyboard) -> None:
         """Neither Ctrl-C nor a failure ends the chat."""
@@ -132,8 +139,8 @@ class Loop:
     def _greeting(self) -> str:
         agent = self.chat.agent
         names = list(agent.tools.usable(agent))
-        more = f" and {len(names) - NAMED_TOOLS} more (/tools)" if len(names) > NAMED_TOOLS else ""
-        tools = f"tools: {', '.join(names[:NAMED_TOOLS])}{more}" if names else "no tools"
+        listed = ", ".join(names[:NAMED_TOOLS]) + (", … (/tools)" if len(names) > NAMED_TOOLS else "")
+        tools = f"{len(names)} tool{'s' * (len(names) > 1)}: {listed}" if names else "no tools"
         lines = [f"{agent.model.name} · {tools}", "Type reset to start over, quit to leave, /help for the rest."]
         waiting = [*(["the piped input"] if self._piped.strip() else []), *map(str, self._files)]
         return "\n".join([*lines, *([f"With your first message goes {', '.join(waiting)}."] if waiting else [])])

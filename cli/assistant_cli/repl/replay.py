@@ -27,7 +27,7 @@ def calls_of(turn: Sequence[Message], at: int) -> Iterator[Call]:
     results = {message.call_id: message for message in reversed(turn[at + 1 : at + 1 + len(turn[at].calls)])}
     for call in turn[at].calls:
         answer = results.get(call.id)
-        yield Call(call, answer and Result(answer.content, is_error=answer.is_error))
+        yield Call(call, Result(answer.content, is_error=answer.is_error) if answer else None)
 
 
 def replay(messages: Sequence[Message], view: TerminalView) -> None:

@@ -15,9 +15,11 @@ from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
 from prompt_toolkit.key_binding import KeyPress
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.output import create_output
+from prompt_toolkit.output.plain_text import PlainTextOutput
 from prompt_toolkit.utils import is_dumb_terminal
 
 from assistant_cli import tty
+from assistant_cli.streams import write
 
 PAUSE_SECONDS = 1  # of silence, after which the user is taken to have stopped typing
 
@@ -25,7 +27,8 @@ PAUSE_SECONDS = 1  # of silence, after which the user is taken to have stopped t
 class Keyboard:
     def __init__(self, keys: TextIO, screen: TextIO) -> None:
         self.screen = screen
-        self.input, self.output = create_input(keys), create_output(screen)
+        self.input = create_input(keys)
+        self.output = PlainTextOutput(screen) if is_dumb_terminal() else create_output(screen)
         self._kept: list[KeyPress] = []
         self._last_key = 0.0
         self._is_listening = False
@@ -48,6 +51,7 @@ class Keyboard:
         finally:
             self._is_listening = was_listening
             self._mark_pastes(was_listening)
+            self._keep(get_typeahead(self.input))  # what a prompt read beyond its own line
 
     @contextmanager
     def lent(self) -> Iterator[None]:
@@ -61,9 +65,12 @@ class Keyboard:
             signal.signal(signal.SIGINT, handler)
 
     def _mark_pastes(self, wanted: bool) -> None:
-        if not is_dumb_terminal():
-            (self.output.enable_bracketed_paste if wanted else self.output.disable_bracketed_paste)()
-            self.output.flush()
+        (self.output.enable_bracketed_paste if wanted else self.output.disable_bracketed_paste)()
+        self.output.flush()
+
+    def tell(self, line: str) -> None:
+        """For the person at the keyboard, wherever the answers go."""
+        write(self.screen, line + "\n")
 
     def interrupt(self) -> None:
         self._kept = [key for key in self._kept if key.key != Keys.Enter]  # what was queued is not sent after all

@@ -99,6 +99,8 @@ class TerminalView:
             yield
         finally:
             self._is_paused = False
+            if self._timer:
+                self._take_terminal()
 
     def start_apart(self) -> None:
         """Something else has written to the screen, so leave a blank line."""

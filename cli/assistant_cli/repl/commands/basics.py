@@ -56,9 +56,13 @@ async def switch_model(chat: "Chat", name: str) -> None:
 
 
 async def model_names(chat: "Chat") -> list[str]:
-    if chat.agent.model.name not in chat.models:
-        chat.models[chat.agent.model.name] = await chat.agent.model.models()
-    return list(dict.fromkeys([*chat.models[chat.agent.model.name], "local"]))
+    model = chat.agent.model
+    if model.name not in chat.models:
+        try:
+            chat.models[model.name] = await model.models()
+        except AssistantError:  # not every server lists its models, and none should be asked at each key
+            chat.models[model.name] = []
+    return list(dict.fromkeys([*chat.models[model.name], "local"]))
 
 
 async def switch_tools(chat: "Chat", argument: str) -> None:
@@ -73,13 +77,13 @@ async def switch_tools(chat: "Chat", argument: str) -> None:
         return
     wish = words.pop(0).lower() if words[0].lower() in ("on", "off") else ""
     known = [tool.name for tool in tools]
-    for name in dict.fromkeys([name for pattern in words or ["*"] for name in _tools_named(pattern, known)]):
-        is_on = wish == "on" if wish else name in tools.off
-        (tools.off.discard if is_on else tools.off.add)(name)
-        if is_on and name not in tools.usable(agent):
-            chat.say(f"{name} is still not offered: an option, role or rule hides it, or it has nothing to work on.")
-        else:
-            chat.say(f"{name} is {'on' if is_on else 'off'}.")
+    named = {name for pattern in words or ["*"] for name in _tools_named(pattern, known)}
+    tools.off = {"on": tools.off - named, "off": tools.off | named, "": tools.off ^ named}[wish]
+    on = named & tools.usable(agent).keys()
+    hidden = "Not offered, because of an option, role or rule, or for want of anything to work on"
+    for label, names in [("On", on), ("Off", named & tools.off), (hidden, named - on - tools.off)]:
+        if names:
+            chat.say(f"{label}: {', '.join(sorted(names))}.")
 
 
 def _tools_named(pattern: str, known: list[str]) -> list[str]:

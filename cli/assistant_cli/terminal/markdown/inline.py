@@ -25,9 +25,13 @@ def inline(text: str, style: Style | None = None) -> Line:
     if not _MARKUP.search(text):
         return styled(text, style)
     if not text.isascii():
-        text = _BOLD_PAIR.sub(f"**{_FILLER}\\1{_FILLER}**", text)
+        text = _BOLD_PAIR.sub(_filled, text)
     runs = _runs(_PARSER.parseInline(text)[0].children or [], style or Style.null())
     return [segment for content, look in runs for segment in styled(content.replace(_FILLER, ""), look)]
+
+
+def _filled(pair: re.Match[str]) -> str:
+    return pair[0] if (pair[1][0] + pair[1][-1]).isalnum() else f"**{_FILLER}{pair[1]}{_FILLER}**"
 
 
 def _runs(tokens: Sequence[Token], base: Style) -> Iterator[tuple[str, Style]]:
@@ -55,8 +59,11 @@ def _as_written(state: StateInline, silent: bool) -> bool:
     """An inline rule for what models mean otherwise than CommonMark reads it."""
     is_break = state.src[state.pos] == "<"
     found = (_BREAK if is_break else _LITERAL).match(state.src, state.pos, state.posMax)
-    if not found or (not is_break and len(state.delimiters) % (2 * len(found[0])) and found[0][0] == "*"):
-        return False  # stars that close an emphasis, as in `**f**(x)`, are markup after all
+    if not found:
+        return False
+    like_it = sum(chr(mark.marker) * mark.length == found[0] for mark in state.delimiters)
+    if like_it % (2 * len(found[0])):  # stars that close an emphasis, as in `**f**(x)`, are markup after all
+        return False
     if not silent:
         state.pending += "\n" if is_break else found[0]
     state.pos = found.end()
