@@ -1,0 +1,64 @@
+"""llama.cpp's server, in this process and on a loopback port."""
+
+import json
+import re
+import secrets
+from pathlib import Path
+
+from assistant_core.errors import ModelError
+from assistant_core.messages import Json
+from assistant_core.settings.folders import cache_folder
+from assistant_core.settings.local import Local
+
+SLOTS = 3  # one for each step of guided tool calling, so that none pushes out what another has read
+CPU_BATCH = 32  # tokens read between two looks at whether the request was cancelled
+
+
+class Engine:
+    def __init__(self, weights: Path, window: int, local: Local) -> None:
+        """Loads the weights, which takes seconds."""
+        import xllamacpp as llama
+
+        self.key = secrets.token_urlsafe()  # other users of this machine can reach the port
+        self.identity = f"{weights} {weights.stat().st_mtime_ns} {llama.__version__}"  # what a saved slot depends on
+        self.prompts = cache_folder() / "prompts"
+        params = llama.CommonParams()
+        params.verbosity = -1
+        params.model.path = str(weights)
+        params.api_keys = [self.key]
+        params.ui = params.endpoint_slots = params.warmup = False
+        params.slot_save_path = f"{self.prompts}/"
+        params.n_ctx, params.n_parallel, params.kv_unified = window, SLOTS, True
+        params.cache_ram_mib = 0  # it would keep up to 8 GB of earlier prompts
+        params.n_ctx_checkpoints = 4
+        params.enable_reasoning = 0
+        params.default_template_kwargs = {"enable_thinking": "false"}
+        if local.threads:
+            params.cpuparams.n_threads = params.cpuparams_batch.n_threads = local.threads
+
+        # Arguments and answers mostly copy from the prompt. Guessing so, and checking the guesses together, is quicker.
+        params.speculative.types = [llama.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+        params.speculative.ngram_simple.size_n, params.speculative.ngram_simple.size_m = 2, 3
+
+        processor = llama.ggml_backend_dev_type.GGML_BACKEND_DEVICE_TYPE_CPU
+        if all(device["type"] == processor for device in llama.get_device_info()):
+            params.n_batch = params.n_ubatch = CPU_BATCH
+            params.fit_params = False
+            # The weights are repacked as they load; mapped as well, they would be in memory twice.
+            params.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE
+
+        try:
+            self._server = llama.Server(params)
+        except RuntimeError:
+            raise ModelError(
+                f"{weights} could not be loaded. It may be damaged, no GGUF model, or too large for the memory here."
+            ) from None
+        self.url: str = self._server.listening_address
+
+
+def grammar_for(schema: Json, opener: str) -> str:
+    """JSON on one line, as the model was trained to write it. The engine's own grammar allows indenting."""
+    from xllamacpp import json_schema_to_grammar
+
+    rules = re.sub(r"(?m)^space ::=.*", 'space ::= " "?', json_schema_to_grammar(schema))
+    return re.sub(r"(?m)^root ::= (.*)", lambda root: f"root ::= {json.dumps(opener)} ({root[1]})", rules)

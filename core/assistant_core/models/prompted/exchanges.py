@@ -1,0 +1,48 @@
+"""A conversation as questions, each with the calls that it led to and its answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from assistant_core.messages import Message, ToolCall
+
+
+class Outcome(NamedTuple):
+    call: ToolCall
+    result: Message
+
+
+@dataclass
+class Exchange:
+    question: Message
+    outcomes: list[Outcome] = field(default_factory=list)
+    answer: str = ""
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [outcome.call for outcome in self.outcomes]
+
+    @property
+    def text(self) -> str:
+        """All that was said and found."""
+        return "\n".join([self.question.text, *(outcome.result.content for outcome in self.outcomes), self.answer])
+
+
+def exchanges_in(messages: Sequence[Message]) -> list[Exchange]:
+    """`messages` is a repaired history, in which each result follows its call."""
+    exchanges: list[Exchange] = []
+    calls: dict[str, ToolCall] = {}
+    for message in messages:
+        if message.role == "user" or not exchanges:
+            exchanges.append(Exchange(message if message.role == "user" else Message("user", "(Earlier.)")))
+        if message.role == "tool":
+            exchanges[-1].outcomes.append(Outcome(calls[message.call_id], message))
+        elif message.role == "assistant":
+            calls = {call.id: call for call in message.calls}
+            exchanges[-1].answer = "" if calls else message.content
+    return exchanges
+
+
+def clipped(text: str, most: int) -> str:
+    """The start and the end of a text, where a question or a conclusion is most likely to be."""
+    return text if len(text) <= most else f"{text[: most * 2 // 3]} … {text[-most // 3 :]}"

@@ -1,0 +1,134 @@
+"""The second step: write the calls. The wording follows what small models were trained on for function calling."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from assistant_core.messages import Json, Message, ToolCall
+from assistant_core.models.prompted.exchanges import Exchange, clipped
+from assistant_core.models.prompted.steps import CONVERSATION, CUT, Lane, Step
+from assistant_core.models.protocol import Request, ToolSpec
+from assistant_core.models.wire.dialect import result_text
+
+MOST_CALLS = 8
+OPENER = "<tool_call>"
+EARLIER_EXCHANGES = 2
+# From the model card of SmolLM2-1.7B-Instruct (Hugging Face, Apache-2.0), with the tools moved to the end.
+TASK = """\
+You are an expert in composing functions. You are given a question and a set of possible functions.
+Based on the question, you will need to make one or more function/tool calls to achieve the purpose.
+If none of the functions can be used, point it out and refuse to answer.
+If the given question lacks the parameters required by the function, also point it out.
+
+The output MUST strictly adhere to the following format, and NO other text MUST be included.
+The example format is as follows. Please make sure the parameter type is correct. \
+If no function call is needed, please make the tool calls an empty list '[]'.
+<tool_call>[
+{"name": "func_name1", "arguments": {"argument1": "value1", "argument2": "value2"}},
+... (more tool calls as required)
+]</tool_call>
+
+You have access to the following tools:
+<tools>
+"""
+
+
+def filling(
+    tools: Sequence[ToolSpec], exchanges: Sequence[Exchange], instructions: str, due: Collection[str] = ()
+) -> Step:
+    """With `due`, only those of the tools can be called."""
+    ordered = sorted(tools, key=lambda tool: tool.name)  # one opening for each set of tools
+    system = TASK + "\n\n".join(map(_outline, ordered)) + "\n</tools>"
+    fixed = [
+        message
+        for tool in ordered
+        for question, arguments in tool.examples
+        for message in (Message("user", question), _calling([ToolCall(tool.name, arguments)]))
+    ]
+    call_schemas = [
+        {
+            "type": "object",
+            "properties": {"name": {"enum": [tool.name]}, "arguments": _shape(tool.parameters)},
+            "required": ["name", "arguments"],
+        }
+        for tool in tools
+        if not due or tool.name in due
+    ]
+    return Step(
+        system,
+        [*fixed, *_conversation({tool.name for tool in tools}, exchanges, instructions)],
+        answer_schema={"type": "array", "items": {"anyOf": call_schemas}, "minItems": 1, "maxItems": MOST_CALLS},
+        options={"temperature": 0, "max_tokens": 1500},
+        lane=Lane.CALL,
+        opener=OPENER,
+        openings=(Request(TASK + CUT, [CONVERSATION]), Request(system, [*fixed, CONVERSATION])),
+    )
+
+
+def first_token_of(step: Step) -> Step:
+    """The same request, unconstrained, for the odds that the reply would open with a call."""
+    return replace(
+        step, answer_schema=None, options={"temperature": 0, "max_tokens": 1, "logprobs": True, "top_logprobs": 5}
+    )
+
+
+def _conversation(names: set[str], exchanges: Sequence[Exchange], instructions: str) -> list[Message]:
+    """Earlier calls to these tools are played as turns, for a follow-up to copy. All else comes before the question."""
+    *earlier, current = exchanges[-1 - EARLIER_EXCHANGES :]
+    messages: list[Message] = []
+    told = [clipped(instructions, 600)] if instructions else []
+    for exchange in earlier:
+        asked = clipped(exchange.question.text, 300)
+        if calls := [call for call, result in exchange.outcomes if call.name in names and not result.is_error]:
+            messages += [Message("user", "\n".join([*told, asked])), _calling(calls)]
+            told = [f"That gave: {clipped(exchange.answer, 200)}"]
+        else:
+            told += [f"Earlier I said: {asked}", f"You said: {clipped(exchange.answer, 200)}"]
+    attached = [replace(item, content=clipped(item.content, 600)) for item in current.question.attachments]
+    question = replace(current.question, attachments=tuple(attached)).text
+    messages.append(Message("user", "\n".join([*told, "", question]).strip()))
+    for call, result in current.outcomes:
+        found = result_text(replace(result, content=clipped(result.content, 900)))
+        task = "Write a better call for" if result.is_error else "Use that result in the next call for"
+        messages += [_calling([call]), Message("user", f"{found}\n\n{task}: {clipped(current.question.content, 300)}")]
+    return messages
+
+
+def _calling(calls: Sequence[ToolCall]) -> Message:
+    written = json.dumps([{"name": call.name, "arguments": call.arguments} for call in calls], ensure_ascii=False)
+    return Message("assistant", f"{OPENER}{written}</tool_call>")
+
+
+def _outline(tool: ToolSpec) -> str:
+    """About half the tokens of the JSON Schema."""
+    lines = [f"{tool.name}: {tool.description}"]
+    for name, schema in tool.parameters.get("properties", {}).items():
+        optional = "" if name in tool.parameters.get("required", ()) else ", optional"
+        note = f": {schema['description']}" if schema.get("description") else ""
+        lines.append(f"- {name} ({_kind(schema)}{optional}){note}")
+    return "\n".join(lines)
+
+
+def _kind(schema: Json) -> str:
+    if "enum" in schema:
+        return "|".join(json.dumps(choice, ensure_ascii=False) for choice in schema["enum"])
+    if "anyOf" in schema:
+        return " or ".join(map(_kind, schema["anyOf"]))
+    if schema.get("type") == "array":
+        return f"list of {_kind(schema.get('items', {}))}"
+    if schema.get("properties"):
+        return "{" + ", ".join(f"{name}: {_kind(child)}" for name, child in schema["properties"].items()) + "}"
+    return str(schema.get("type", "any"))
+
+
+def _shape(schema: Json) -> Json:
+    """The part of a schema that any server can turn into a grammar. The dispatcher checks the rest."""
+    shape = {key: schema[key] for key in ("type", "enum", "required") if key in schema}
+    if "properties" in schema:
+        shape["properties"] = {name: _shape(child) for name, child in schema["properties"].items()}
+        shape["additionalProperties"] = False
+    if "items" in schema:
+        shape["items"] = _shape(schema["items"])
+    if "anyOf" in schema:
+        shape["anyOf"] = [*map(_shape, schema["anyOf"])]
+    return shape
