@@ -9,6 +9,7 @@ from assistant_core import Agent
 from assistant_core.errors import UsageError
 from assistant_core.events import Event, Notice
 from assistant_core.extensions.files import ToolFiles
+from assistant_core.extensions.mcp.servers import McpServers
 from assistant_core.extensions.packages import Packages
 from assistant_core.settings.roles import role_named
 from assistant_tools import builtin_tools
@@ -27,6 +28,7 @@ async def equip(agent: Agent, options: Options) -> None:
     tools.sources += [
         Packages(agent.store),
         ToolFiles(agent.folder, options.functions or []),
+        McpServers(agent, options.mcp_config or []),
     ]
     await tools.refresh(_report)
     if options.only:

@@ -33,7 +33,7 @@ SHIPPED: dict[str, dict[str, Any]] = {
         "effects": ["read", "network"],
         "tools": [
             *("search_web", "search_news", "fetch_url", "get_weather", "get_stock_quote", "convert_currency"),
-            *("get_current_time", "calculate", "calculate_date", "read_result", "update_plan", "delegate"),
+            *("get_current_time", "calculate", "calculate_date", "read_more", "update_plan", "delegate"),
             "find_tools",
         ],
     },

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from assistant_core.agent.agent import Agent
 
 FINDER = "find_tools"
+ALWAYS = "read_more"  # without it, no other tool's long result could be read to its end
 MOST_OFFERED = 40  # past this many tools, schemas are loaded on demand
 
 Group = tuple[str, Sequence[Tool]]  # the name of a file, package or server, and its tools
@@ -65,7 +66,7 @@ class Toolbox:
             item.name: item
             for item in self
             if item.name not in self.off
-            and (self.only is None or item.name in self.only)
+            and (self.only is None or item.name in self.only or (self.only and item.name == ALWAYS))
             and (self.web or item.effect != "network")
             and (item.offered is None or item.offered(agent))
             and not agent.permissions.hides(agent, item)
@@ -78,7 +79,7 @@ class Toolbox:
             return list(usable.values())
         from assistant_core.extensions.on_demand import select
 
-        return select(usable, self.groups, agent.conversation.messages, budget)
+        return select(usable, self.groups, agent.conversation.context, budget)
 
     async def aclose(self) -> None:
         """Stop whatever the tools' sources started."""

@@ -29,6 +29,7 @@ def _is_near_the_top(agent: Agent) -> bool:
     effect="read",  # each call that the sub-agent makes is decided for itself
     private=False,
     timeout=None,
+    together=True,
     offered=_is_near_the_top,
     examples=[("Have a researcher look into heat pumps", {"task": "Research heat pumps", "role": "researcher"})],
 )

@@ -21,9 +21,7 @@ async def delegate(task: str, role_name: str, context: Context) -> Result:
     if _tasks_before(context) >= (most := MOST_SUBTASKS if agent.parent else MOST_TASKS):
         raise ToolError(f"One turn can delegate {most} tasks, and no more. Do this one yourself.")
     unnamed = role_name.strip().lower() in ("", "none", "default") and role_name not in agent.settings.roles
-    # The model picks the role, so the role may narrow what runs unasked, but never widen it.
-    role = None if unnamed else role_named(role_name, agent.settings.roles).model_copy(update={"allow": []})
-    child = agent.spawn(role)
+    child = agent.spawn(None if unnamed else role_named(role_name, agent.settings.roles))
     child.instructions = BRIEFING
     done = await child.run(task, typed=False, emit=lambda event: context.emit(Nested(context.call.id, event)))
     messages = child.conversation.messages
@@ -37,7 +35,7 @@ async def delegate(task: str, role_name: str, context: Context) -> Result:
 
 
 def _tasks_before(context: Context) -> int:
-    turn = takewhile(lambda message: message.role != "user", reversed(context.agent.conversation.messages))
+    turn = takewhile(lambda message: message.role != "user", reversed(context.agent.conversation.context))
     latest_first = [call for message in turn for call in reversed(message.calls) if call.name == context.call.name]
     later = latest_first.index(context.call) + 1 if context.call in latest_first else 0
     return len(latest_first) - later
