@@ -17,7 +17,7 @@ ANSWERS = """
 10 % 3 → 1 | 10%3 → 1 | 7 % -3 → -2 | -7 mod 3 → 2 | 200 + 10% - 5 → 215 | 80的15% → 12 | 50% * 8 → 4
 10000*(1+5%)^10 → 16288.9462677744140625 | 1000*(1+0.05/365)^(365*30) → 4481.22868852452
 2(3+4) → 14 | (1+2)(3+4) → 21 | 6/2(1+2) → 9 | 2pi → 6.28318530717959 | 3 x 4 → 12 | 0x10+0b11 → 19
-sin(30°) → 0.5 | sin(30) → -0.988031624092862 | cos(90°) → 0 | sin(pi) → 0 | tan(45 deg) → 1 | sin(-30°) → -0.5
+sin(30°) → 0.5 | cos(90°) → 0 | sin(pi) → 0 | tan(45 deg) → 1 | sin(-30°) → -0.5
 2 to the 10th plus sin 30 degrees → 1024.5 | 2**10 + math.sin(math.radians(30)) → 1024.5 | degrees(asin(0.5)) → 30
 sqrt(2)^2 → 2 | sqrt(2)^2-2 → 0 | floor(sqrt(2)^2) → 2 | 1e500+sqrt(2)-1e500 → 1.4142135623731 | √16 → 4
 exp(1e-100)-1 → 1e-100 | sin(1e100) → -0.372376123661277 | ln(e) → 1 | exp(-1000) → 5.07595889754946e-435
@@ -37,7 +37,9 @@ max((1+2)*3, 4) → 9 | 9.11 > 9.9 → false | 0.1+0.2 == 0.3 → true | 1/3 →
 5 in in cm → 12.7 cm | 5 km + 300 m → 5.3 km | 100 km / 2 h → 50 km/h | 60 km/h * 30 min → 30 km | 1 km / 1 m → 1000
 1/2 cup to ml → 118.29411825 mL (US measure) | 1 m² to cm2 → 10000 cm^2 | sqrt(9 m^2) → 3 m | 36 km/h to m/s → 10 m/s
 1 GB / 100 Mbps → 80 s | 60 mph * 2 h → 120 mile
-1 GB to bit → 8000000000 bit | 180° to rad → 3.14159265358979 rad
+1 GB to bit → 8000000000 bit | 1 acre to m^2 → 4046.8564224 m^2 | 60 rpm to Hz → 1 Hz | 5'11" to cm → 180.34 cm
+sin(30) → -0.988031624092862 (in radians; for degrees write sin(30°)) | asin(0.5) to degrees → 30° | tanh(1e6) → 1
+25/200 as percent → 12.5 percent | 5M / 2 → 2500000 | |3-5| + 1 1/2 → 3.5 | round(1.55, ndigits=1) → 1.6 | 180° to rad → 3.14159265358979 rad
 100 degrees Fahrenheit to K → 310.927777777778 K (exactly 55967/180)
 """
 REFUSALS = {
@@ -51,12 +53,21 @@ REFUSALS = {
         *("sum(range(10^12))", "prod(range(1, 9999))", "1 m^999999999 to km", "(1+1e-20)^(1e40)", "1+" * 6000),
         *("pow(3, 10^9000, 10^9000+1)", "pi^pi^pi^pi^pi", "1" + "亿" * 5000, "9999!", "1e" + "9" * 5000),
     ],
+    "work out quickly": ["+".join(["sum(range(10000))"] * 500)],
     "nested too deeply": ["(" * 3000 + "1" + ")" * 3000, "-" * 3000 + "1", "1^" * 3000 + "1", "sqrt " * 1000 + "2"],
     "cannot be worked out": ["sin(pi * 1e200)"],
     "one number or several": ["sum([1,200, 3,400])", "max(1,000,2)"],
     "decimals with a point": ["1,5 * 2"],
     "Expected": ["", "2 +", "(1", "1 000", "5!!", "1.2.3"],
-    "not (a )?known|cannot read": ["3万5", "x + 1", "__import__('os')", "2x = 4", "().__class__"],
+    "not (a )?known|cannot read": [
+        "3万5",
+        "1万" * 4000 + "1x",
+        "1" * 9999 + "x",
+        "x + 1",
+        "__import__('os')",
+        "2x = 4",
+        "().__class__",
+    ],
     "wrong number of arguments": ["sin(1, 2)", "comb(5)", "exp()"],
     "convert_currency": ["100 USD to CNY", "$5 + €5"],
     "calculate_date": ["2027-01-02 - 2020-01-01"],

@@ -121,12 +121,12 @@ OF_AN_ANGLE: dict[str, Function] = {
     "cot": lambda x: divide(cos(x), sin(x)),
     "sec": lambda x: divide(whole(1), cos(x)),
     "csc": lambda x: divide(whole(1), sin(x)),
-    "degrees": lambda x: divide(multiply(x, whole(180)), pi()),
 }
 OF_ONE: dict[str, Function] = {
     **OF_AN_ANGLE,
     **{name: partial(approximate, name) for name in ("asin", "acos", "atan", "asinh", "acosh", "atanh", "erf")},
-    **{name: partial(_bounded, name) for name in ("exp", "sinh", "cosh", "tanh", "gamma")},
+    **{name: partial(_bounded, name) for name in ("exp", "sinh", "cosh", "gamma")},
+    "tanh": partial(approximate, "tanh"),
     "ln": ln,
     "log10": lambda x: _log(x, whole(10)),
     "log2": lambda x: _log(x, whole(2)),
@@ -138,6 +138,7 @@ OF_ONE: dict[str, Function] = {
     "trunc": partial(apply, math.trunc),
     "float": lambda x: x,
     "radians": radians,
+    "degrees": lambda x: divide(multiply(x, whole(180)), pi()),
     "factorial": factorial,
 }
 FUNCTIONS: dict[str, Function] = {

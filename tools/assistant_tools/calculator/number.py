@@ -14,7 +14,7 @@ WORKING_DIGITS = 100
 SHOWN_DIGITS = 15
 LONGEST_DECIMAL = 40
 NEGLIGIBLE = Fraction(1, 10**40)
-TOO_LARGE = f"A number in this is too large: it would have over {MOST_DIGITS:,} digits. Work with its logarithm."
+TOO_LARGE = f"A number here is too large, with over {MOST_DIGITS:,} digits written out. Work with its logarithm."
 
 _precision_lock = threading.Lock()  # mpmath's precision is global
 
@@ -43,7 +43,7 @@ class Number:
     @property
     def fraction(self) -> str:
         """Such as 340/9, where the decimal form is rounded and the fraction is short."""
-        numerator, denominator = self.value.as_integer_ratio()
+        numerator, denominator = self.value.numerator, self.value.denominator
         is_short = not self.error and denominator < 10**6 and abs(numerator) < 10**12
         return str(self.value) if is_short and 10**20 % denominator else ""
 
@@ -58,7 +58,7 @@ def magnitude(value: Fraction) -> float:
 
 
 def check_size(digits: float | Fraction) -> None:
-    if abs(digits) > MOST_DIGITS:
+    if not -MOST_DIGITS <= digits <= MOST_DIGITS:
         raise ToolError(TOO_LARGE)
 
 

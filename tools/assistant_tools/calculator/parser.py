@@ -9,13 +9,14 @@ from typing import TypeVar
 
 from assistant_core import ToolError
 from assistant_tools.calculator import functions
-from assistant_tools.calculator.functions import CONSTANTS, FUNCTIONS, KEEP_THE_UNIT, OF_ONE
+from assistant_tools.calculator.functions import CONSTANTS, FUNCTIONS, KEEP_THE_UNIT, OF_AN_ANGLE, OF_ONE
 from assistant_tools.calculator.number import Number, apply, whole
 from assistant_tools.calculator.tokens import Token, tokenize
-from assistant_tools.calculator.units import Quantity, Unit, conventions, unit_named, written
+from assistant_tools.calculator.units import Quantity, conventions, unit_named, written
 
 DEEPEST = 50
-MOST_SECONDS = 2
+MOST_SECONDS = 1
+LONGEST_STEP = 0.2  # each step is bounded by the size of its numbers, so a longer one was loading a library
 KEYWORDS = ("to", "in", "of", "off", "mod")
 COMPARISONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"}
 CLOSING = {"(": ")", "[": "]"}
@@ -46,8 +47,8 @@ class Parser:
 
     def __init__(self, tokens: list[Token]) -> None:
         self.tokens, self.at, self.depth = tokens, 0, 0
-        self.units: list[Unit] = []
-        self.deadline = time.thread_time() + MOST_SECONDS
+        self.notes: list[str] = []  # on conventions that the user may not have meant
+        self.spent, self.clock = 0.0, time.thread_time()
 
     def statement(self) -> tuple[str, str]:
         term = self.conversion()
@@ -60,7 +61,7 @@ class Parser:
         self.expect("")
         fraction = term.value.number.fraction
         notes = [f"exactly {fraction}"] if fraction and fraction != term.text.replace(" ", "") else []
-        notes += conventions(self.units)
+        notes += dict.fromkeys(self.notes)
         return term.text, str(term.value) + (f" ({'; '.join(notes)})" if notes else "")
 
     def conversion(self) -> Term:
@@ -136,16 +137,14 @@ class Parser:
     def unit(self) -> tuple[Quantity, str]:
         unit, exponent = Quantity(whole(1)), 1
         while True:
-            if self.peek().kind != "name":
+            if self.peek().kind != "name" and self.peek().text != "%":
                 raise self.unexpected("a unit")
-            started = time.thread_time()
             factor = unit_named(self.advance().text)
-            self.deadline += time.thread_time() - started  # loading the units is not the expression's cost
             if self.take("^") or (self.peek().text in ("2", "3") and not self.is_unit(1)):  # m^2 or m2
                 factor = factor.raised(self.signed(self.atom).number)
             unit = Quantity(whole(1), unit.unit + factor.raised(whole(exponent)).unit)
             if self.peek().text not in ("*", "/") or not self.is_unit(1):
-                self.units.append(unit.unit)
+                self.notes += conventions(unit.unit)
                 return unit, written(unit.unit)
             exponent = -1 if self.advance().text == "/" else 1
 
@@ -179,9 +178,13 @@ class Parser:
             return Term(Quantity(CONSTANTS[name]()), name)
         if name := self.take(*FUNCTIONS):
             if self.peek().text in CLOSING:
-                return _call(name, *self.arguments(spread=name not in OF_ONE))
-            operand = self.signed()  # sin 30°
-            return _call(name, [operand.value], operand.text)
+                values, text = self.arguments(spread=name not in OF_ONE)
+            else:  # sin 30°
+                operand = self.signed()
+                values, text = [operand.value], operand.text
+            if name in OF_AN_ANGLE and text.isdigit() and values[0].number.value > 6:
+                self.notes.append(f"in radians; for degrees write {name}({text}°)")
+            return _call(name, values, text)
         if token.kind == "name":
             known = ", ".join([*FUNCTIONS, *CONSTANTS])
             raise ToolError(f"{token.text[:40]!r} is not known. There are no variables; use numbers and {known}.")
@@ -248,7 +251,9 @@ class Parser:
         return self.tokens[min(self.at + ahead, len(self.tokens) - 1)]
 
     def advance(self) -> Token:
-        if time.thread_time() > self.deadline:
+        before, self.clock = self.clock, time.thread_time()
+        self.spent += min(self.clock - before, LONGEST_STEP)
+        if self.spent > MOST_SECONDS:
             raise ToolError("The expression is too large to work out quickly. Work it out in parts.")
         self.at += 1
         return self.tokens[self.at - 1]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
@@ -10,10 +11,14 @@ from assistant_tools.calculator.functions import FUNCTIONS, OF_ONE, SPELLINGS
 from assistant_tools.calculator.number import check_size
 
 LONGEST = 10_000
-SCALES = {"百": 2, "千": 3, "万": 4, "亿": 8, "k": 3, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+SCALES = {"百": 2, "千": 3, "万": 4, "亿": 8, "k": 3, "m": 6, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 OTHER_WORDS = {
     r"\b(?:math|numpy|np|statistics)\.|^\s*(?:=|what is\b|calculate\b|convert\b|计算)": "",
-    r"(?:(?:是|等于)?多少)?[\s=?]*$": "",
+    r"(?:(?:是|等于)?多少)?[\s=?]{0,9}$|\b(?:ndigits|base)\s*=": "",
+    r"\|([^|]+)\|": r" abs(\1)",
+    r"(?<=\d)' ?(\d+)(?:\"|'')?": r" ft \1 inch ",
+    r"(?<![\d./])(\d+) (\d+/\d+)": r"(\1+\2)",
+    r"(?<![\d.])([\d.]+)的平方根": r" sqrt(\1)",
     r"(?<=\d)。(?=\d)": ".",
     r"[【{]": "(",
     r"[】}]": ")",
@@ -36,12 +41,12 @@ OTHER_WORDS = {
     r"\bcubic (\w+)": r"\1^3",
     r"\b(fl|fluid|nautical|light|metric|imperial|short|long|troy)[ -](?=[a-z])": r"\1_",
 }
-_DECIMAL = r"(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:e[-+]?\d+)?"
-_SCALE = r"(?:[百千万亿](?![克米瓦卡焦帕])|千(?=万)|[万亿]|(?-i:k)\b|\s*(?:thousand|million|billion|trillion)\b)"
-_PLAIN = re.compile(rf"({_DECIMAL})({_SCALE}*)", re.IGNORECASE)
+_DECIMAL = r"(?>(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:e[-+]?\d+)?)"
+_SCALE = r"(?:[百千](?![克米瓦卡焦帕])|[万亿]|(?-i:[kM])\b|\s*(?:thousand|million|billion|trillion)\b)"
+_PLAIN = re.compile(rf"({_DECIMAL})([^\d.]*)")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
 _TOKEN = re.compile(
-    rf"(?P<number>0x[\da-f]+|0b[01]+|0o[0-7]+|(?:{_DECIMAL}{_SCALE}+)+(?![\d.])|{_DECIMAL})"
+    rf"(?P<number>0x[\da-f]+|0b[01]+|0o[0-7]+|(?:{_DECIMAL}{_SCALE}++){{1,9}}+(?![\d.])|{_DECIMAL})"
     r"|(?P<name>°[a-z]*|log(?:10|2)\b|atan2|[a-zµμΩ_]+|[\u4e00-\u9fff]+)"
     r"|(?P<sign>//|[<>=!]=|[-+*/^%!()\[\],<>])",
     re.IGNORECASE,
@@ -114,8 +119,6 @@ def _without_thousands_commas(text: str) -> str:
 
 
 def _value(literal: str) -> Fraction:
-    from decimal import Decimal
-
     if literal.startswith(("0x", "0b", "0o")):
         return Fraction(int(literal, 0))
     total, last = Fraction(0), 0
@@ -123,7 +126,7 @@ def _value(literal: str) -> Fraction:
         exponent = digits.partition("e")[2]
         check_size(float(exponent or 0))
         part = Fraction(Decimal(digits))
-        for name in re.findall("|".join(SCALES), scales):
+        for name in re.findall(r"[a-z]+|\S", scales):
             if total and SCALES[name] > last:  # in 3千5百万, the 万 covers the 3千 too
                 lower = total % 10 ** (SCALES[name] + 4)
                 total, part = total - lower, part + lower

@@ -19,7 +19,7 @@ HIGHEST_POWER = 12
 
 # Spellings that pint lacks, or reads in a way that nobody means: to it, C is a coulomb and mb a millibarn.
 _SPELLINGS = {
-    "°": "° deg degree degrees 度",
+    "°": "° deg degree degrees 度", "percent": "%",
     "°C": "c °c °celsius celsius centigrade degc 摄氏度",
     "°F": "f °f °fahrenheit fahrenheit degf 华氏度",
     "km": "km kms 公里 千米", "m": "米", "cm": "cm 厘米 公分", "mm": "mm 毫米", "mile": "英里", "ft": "ft 英尺",
@@ -27,7 +27,8 @@ _SPELLINGS = {
     "kg": "kg kgs kilo kilos 公斤 千克", "g": "克", "mg": "毫克", "tonne": "吨", "lb": "lb lbs 磅", "oz": "oz 盎司",
     "L": "升 公升", "mL": "ml 毫升", "gallon": "加仑", "fluid_ounce": "fl_oz", "hectare": "公顷", "acre": "英亩",
     "year": "年", "week": "周", "day": "天", "h": "hrs 小时", "min": "mins 分钟", "s": "秒",
-    "km/h": "kmh kph", "mile/h": "mph", "W": "瓦", "kW": "kw 千瓦", "kWh": "kwh 千瓦时", "J": "焦耳", "kJ": "kj 千焦",
+    "km/h": "kmh kph", "mile/h": "mph", "mile/gallon": "mpg",
+    "W": "瓦", "kW": "kw 千瓦", "kWh": "kwh 千瓦时", "J": "焦耳", "kJ": "kj 千焦",
     "kcal": "kcal 千卡 大卡", "Pa": "帕", "kPa": "kpa 千帕", "hPa": "hpa 百帕", "psi": "psi",
     "jin": "斤", "liang": "两", "li": "里", "chi": "尺", "cun": "寸", "mu": "亩",
     "kB": "kb", "MB": "mb", "GB": "gb", "TB": "tb", "KiB": "kib", "MiB": "mib", "GiB": "gib", "TiB": "tib",
@@ -36,6 +37,8 @@ _SPELLINGS = {
 SPELLINGS = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 BITS = {"Kb": "kbit", "Mb": "Mbit", "Gb": "Gbit", "Tb": "Tbit", "Mm": "Mm"}  # here the letter case matters
 CHINESE = ("jin = 500 g", "liang = 50 g", "li = 500 m", "chi = m / 3", "cun = m / 30", "mu = 2000 / 3 * m ** 2")
+# To pint, a bit is a plain number, an acre is the retired US survey one, and 60 rpm is 2π Hz.
+CORRECTED = ("bit = [information]", "acre = 4840 * yard ** 2", "revolutions_per_minute = 1 / minute = rpm")
 CONVENTIONS = {
     **dict.fromkeys(("gallon", "quart", "pint", "cup", "fluid_ounce", "tablespoon", "teaspoon"), "US measure"),
     **dict.fromkeys(("jin", "liang", "li", "chi", "cun", "mu"), "mainland Chinese measure"),
@@ -90,7 +93,7 @@ class Quantity:
         return next(alike, name)
 
     def __str__(self) -> str:
-        return f"{self.number} {written(self.unit)}".strip()
+        return f"{self.number}{'' if self.unit in ((), DEGREE) else ' '}{written(self.unit)}"
 
 
 def unit_named(word: str) -> Quantity:
@@ -111,10 +114,10 @@ def written(unit: Unit) -> str:
     return above + "".join(f"/{name}" + (f"^{-count}" if count < -1 else "") for name, count in unit if count < 0)
 
 
-def conventions(units: list[Unit]) -> list[str]:
+def conventions(unit: Unit) -> list[str]:
     """What was assumed about units that differ from place to place."""
-    names = (_registry().get_name(name) for unit in units for name, _ in unit if name != "°")
-    return list(dict.fromkeys(CONVENTIONS[name] for name in names if name in CONVENTIONS))
+    names = (_registry().get_name(name) for name, _ in unit if name != "°")
+    return [CONVENTIONS[name] for name in names if name in CONVENTIONS]
 
 
 def _checked(unit: Unit) -> Unit:
@@ -147,6 +150,6 @@ def _registry() -> Any:
 
     registry: Any = pint.UnitRegistry(None, non_int_type=Fraction, on_redefinition="ignore")
     registry.load_definitions(Path(pint.__file__).with_name("default_en.txt"))
-    for definition in (*CHINESE, "bit = [information]"):  # to pint, a bit is a plain number
+    for definition in CHINESE + CORRECTED:
         registry.define(definition)
     return registry

@@ -18,7 +18,7 @@ def get_current_time(
     """The current time, date and weekday."""
     from assistant_tools.clock.moment import current_time
 
-    return current_time(timezone or "")
+    return current_time(_given(timezone))
 
 
 @tool(
@@ -41,7 +41,13 @@ def calculate_date(
     """Days from start to end, a date plus a period, a weekday, or a time in another zone."""
     from assistant_tools.clock.answers import calculate
 
-    return calculate(start or "", end or "", add or "", timezone or "", to_timezone or "", holidays or "")
+    return calculate(*map(_given, (start, end, add, timezone, to_timezone, holidays)))
+
+
+def _given(argument: str | None) -> str:
+    """Small models write "none" for what they mean to leave out."""
+    text = (argument or "").strip()
+    return "" if text.lower() in ("none", "null", "n/a", "false") else text
 
 
 TOOLS: list[Tool] = [get_current_time, calculate_date]

@@ -1,5 +1,6 @@
 """Works out what `calculate_date` was asked, and words it with the answer first."""
 
+import re
 from datetime import UTC, date, datetime
 
 from dateutil.relativedelta import relativedelta
@@ -45,6 +46,9 @@ def _answer(start: str, end: str, add: str, timezone: str, to_timezone: str, wor
 
 
 def _read(text: str, now: datetime, needs_time: bool) -> Moment:
+    if re.search(r"^in |( ago| from now| later|[天周月年时钟][以之]?[前后])$", text):
+        period = read_period(text)
+        return moved(Moment(now, needs_time), period, Workdays(""))
     return read_moment("now" if needs_time and text.strip().lower() in ("", "today", "今天") else text, now)
 
 

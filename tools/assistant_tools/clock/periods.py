@@ -8,7 +8,7 @@ from fractions import Fraction
 from dateutil.relativedelta import relativedelta
 
 from assistant_core import ToolError
-from assistant_tools.clock.moment import Moment, on_the_clock
+from assistant_tools.clock.moment import Moment
 from assistant_tools.clock.reading import in_digits
 from assistant_tools.clock.zones import place_named
 
@@ -26,9 +26,11 @@ _UNITS = {
     "minutes?|mins?|分钟?": ("seconds", 60),
     "seconds?|secs?|s|秒钟?": ("seconds", 1),
 }
+_WORDS = "one two three four five six seven eight nine ten eleven twelve"
+_COUNTS = {"a": "1", "an": "1"} | {word: str(count) for count, word in enumerate(_WORDS.split(), 1)}
 _PART = re.compile(r"([-+]?) ?(\d+(?:\.\d+)?) ?个?([^-+\d]*)")
 _BACKWARDS = re.compile(r"\b(?:ago|before|earlier|minus|subtract)\b|[以之]?前")
-_FILLER = re.compile(r"\b(?:in|and|later|after|add|plus|from (?:now|today))\b|[以之]?后|,")
+_FILLER = re.compile(r"\b(?:in|and|later|after|calendar|add|plus|from (?:now|today))\b|[以之]?后|,")
 
 
 class Workdays:
@@ -81,7 +83,8 @@ class Workdays:
 def read_period(given: str) -> dict[str, int]:
     """Whole months, days, business days and seconds. A sign holds until the next one: -1 year 2 months."""
     text, backwards = _BACKWARDS.subn(" ", re.sub(r"(?<=\d),(?=\d{3})", "", in_digits(given)))
-    text = re.sub(r"\b(?:an?|one)\b", "1", _FILLER.sub(" ", text)).strip()
+    text = re.sub(r"[a-z]+", lambda word: _COUNTS.get(word[0], word[0]), _FILLER.sub(" ", text)).strip()
+    text = re.sub(r"(\d+)个半", r"\1.5", text).replace("半", "0.5")
     if iso := re.fullmatch(r"(-?)p([\dymwd]*)(?:t([\dhms]+))?", text):
         text = iso[1] + iso[2].replace("m", "mo") + (iso[3] or "").replace("m", "min")
     text = re.sub(r"(\d ?h) ?(\d+) ?m\b", r"\1\2min", text)
@@ -110,7 +113,8 @@ def moved(start: Moment, period: dict[str, int], workdays: Workdays) -> Moment:
     day = workdays.after(day, period.get("business days", 0))
     if day != at.date():
         at = at.replace(year=day.year, month=day.month, day=day.day)
-        at = on_the_clock(at) if start.has_time else at
+        if start.has_time:  # as in calendars: a skipped time moves on, and a repeated one is the first
+            at = at.replace(fold=0).astimezone(UTC).astimezone(at.tzinfo)
     if "seconds" not in period:
         return Moment(at, start.has_time)
     return Moment((at.astimezone(UTC) + timedelta(seconds=period["seconds"])).astimezone(at.tzinfo), True)

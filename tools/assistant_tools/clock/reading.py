@@ -46,6 +46,7 @@ def read_moment(given: str, now: datetime) -> Moment:
         return Moment(now, True)
     if found := re.fullmatch(r"@?(\d{10})(\d{3})?", text):
         return Moment(datetime.fromtimestamp(int(found[1]), now.tzinfo), True)
+    text = re.sub(r"(?<=^\d{8})t(\d\d)(\d\d)", r" \1:\2:", text).replace("点1刻", ":15").replace("点3刻", ":45")
     text = re.sub(r"(?<=\d)t(?=\d)|\bat\b|\bon\b|\bthe\b", " ", text)
     text = re.sub(r"(?:12(?::00)? )?\b(noon|midnight)\b", lambda m: "12:00" if m[1] == "noon" else "0:00", text)
     if not (found := _TIME.search(text)):
@@ -57,7 +58,9 @@ def read_moment(given: str, now: datetime) -> Moment:
         zone, before = zone_named("Asia/Shanghai").info, before.replace("北京时间", "")
     now = now.astimezone(zone or now.tzinfo)
     day = _read_date(f"{before} {rest}", now.date(), given)
-    return Moment(on_the_clock(datetime.combine(day, time(), now.tzinfo) + _time_of_day(found, given)), True)
+    at = datetime.combine(day, time(), now.tzinfo) + _time_of_day(found, given)
+    named = [each for each in (at, at.replace(fold=1)) if (each.tzname() or "").lower() == after]  # 1:30 EDT or EST
+    return Moment(named[0] if len(named) == 1 else on_the_clock(at), True)
 
 
 def in_digits(given: str) -> str:
@@ -116,7 +119,9 @@ def _read_date(text: str, today: date, given: str) -> date:
     for word, years in (("今年", 0), ("明年", 1), ("去年", -1)):
         text = text.replace(word, f"{today.year + years}年")
     text = re.sub(
-        r"(?:(\d{4}) ?年 ?)?(\d\d?) ?月 ?(\d\d?) ?[日号]?", lambda m: f"{m[1] or today.year}-{m[2]}-{m[3]}", text
+        r"(?:(\d{4}) ?年 ?)?(\d\d?) ?月 ?(\d\d?) ?[日号]?(?: ?(?:周|星期).)?",
+        lambda m: f"{m[1] or today.year}-{m[2]}-{m[3]}",
+        text,
     )
     try:
         if found := re.fullmatch(r"(\d{4})[-/. ](\d\d?)[-/. ](\d\d?)", text):
@@ -137,7 +142,7 @@ def _parsed(text: str, year: int, day_first: bool) -> date:
     day_first = day_first and not re.search(r"\d{4}[-/.]\d", text)
     fillings = datetime(year, 1, 1), datetime(year, 3, 20)
     one, other = (parser.parse(text, default=filling, dayfirst=day_first, ignoretz=True) for filling in fillings)
-    if one != other:
+    if one != other or one.time() != time():
         raise ValueError(text)
     return date(one.year, one.month, one.day)
 

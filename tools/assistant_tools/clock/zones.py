@@ -33,7 +33,7 @@ _CUSTOMARY = {
     "Pacific/Auckland": "nzst nzdt",
 }
 CUSTOMARY = {name: zone for zone, names in _CUSTOMARY.items() for name in names.split()}
-OWN = {"", "local", "here", "auto", "default", "current", "none", "null", "system", "user", "本地", "当地"}
+OWN = {"", "local", "here", "auto", "default", "current", "system", "my", "user", "user's", "本地", "当地"}
 OFFSET = re.compile(r"(?:utc|gmt)? ?([-+]) ?(\d\d?)(?::?([0-5]\d)|(\.\d\d?))?", re.IGNORECASE)
 _FILLER = re.compile(r"( (standard|daylight))? time( ?zone)?$|(标准)?(时间|时区)$")
 _HAN_HOURS = "一 二 三 四 五 六 七 八 九 十 十一 十二"
@@ -79,14 +79,20 @@ def zones_named(given: str) -> list[Zone]:
         return [Zone(ZoneInfo(zone), zone) for zone in ("Asia/Shanghai", "America/Chicago")]
     if zone := CUSTOMARY.get(key(plain)) or ("/" in name and _iana(name)):
         return [Zone(ZoneInfo(zone), zone)]
-    # Models invent names such as Asia/Beijing, which mean the city.
-    if place := place_named(plain.rpartition("/")[2]):
+    if place := _invented(plain) or place_named(plain.partition(" (")[0].replace("/", ",")):
         return [Zone(ZoneInfo(zone), f"{place.label} ({zone})") for zone in place.zones.split()]
     if zone := _iana(name) or next((z for z in sorted(_all_zones()) if key(z.rpartition("/")[2]) == key(plain)), ""):
         return [Zone(ZoneInfo(zone), zone)]
     raise ToolError(
         f"No time zone is known for {name!r}. Give an IANA name such as Asia/Tokyo, a large city nearby, or UTC+9."
     )
+
+
+def _invented(name: str) -> Place | None:
+    """Models make up names such as Asia/Beijing, which mean the city of that name in that part of the world."""
+    continent, _, city = name.title().rpartition("/")
+    on_it = (place for place in places_named(city) if place.zones.startswith(f"{continent.partition('/')[0]}/"))
+    return next(on_it, None)
 
 
 def place_named(name: str) -> Place | None:

@@ -50,7 +50,9 @@ def pages_of(text: str) -> list[str]:
 
 def _text(reply: Reply, is_markup: bool, encodings: Sequence[str]) -> str:
     """In the character set that the server or the page declares; with none, it is read as a file is."""
-    body = reply.body[: reply.body.rfind(b"\n") + 1 or None] if reply.is_cut else reply.body
+    body = reply.body
+    if reply.is_cut:  # these bytes are never part of a longer character
+        body = body[: max(map(body.rfind, b'\n ,">')) + 1 or None]
     declared = _CHARSET.search(reply.headers.get("content-type", "").encode() + b" " + body[: 2048 * is_markup])
     if declared and b"\0" not in body[:2048]:
         with suppress(LookupError, UnicodeError):

@@ -102,6 +102,7 @@ async def send(
 ) -> Reply:
     """Retries what may pass, but not a time-out: a blocked host would cost the user the wait several times."""
     client.headers["user-agent"] = USER_AGENT
+    client.timeout = httpx2.Timeout(None)  # the one below covers the whole exchange, however slowly it drips
     retries, pause = settings.web.retries, FIRST_PAUSE
     while True:
         try:
@@ -135,7 +136,7 @@ async def _once(
             return await _once(client, urls[:1], most, hasty)
         return await _once(client, urls[1:], most, request)
     method, body = "POST" if "json" in request else "GET", bytearray()
-    async with client.stream(method, urls[0], **{"timeout": None, **request}) as response:
+    async with client.stream(method, urls[0], **request) as response:
         async for chunk in response.aiter_bytes():  # unpacked piece by piece, so the cap holds for a gzip bomb too
             body += chunk
             if len(body) > most:
