@@ -28,6 +28,9 @@ def reported() -> Iterator[None]:
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         sys.exit(0)
+    except OSError as error:  # such as a full disk behind standard output, or a working folder that is gone
+        warn(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
+        sys.exit(1)
 
 
 def run(work: Coroutine[Any, Any, int | None]) -> NoReturn:

@@ -1,7 +1,6 @@
 """The controlling terminal, which is there for questions even when input and output are piped."""
 
 import os
-import sys
 from contextlib import suppress
 from typing import TextIO
 
@@ -10,12 +9,20 @@ from assistant_cli.streams import inert
 
 def open_terminal() -> tuple[TextIO, TextIO] | None:
     """Its keyboard and its screen, or None when nobody is there."""
-    keyboard, screen = ("CONIN$", "CONOUT$") if os.name == "nt" else ("/dev/tty", "/dev/tty")
+    keyboard, screen = ("CONIN$", "CONOUT$") if os.name == "nt" else (_device(),) * 2
     with suppress(OSError):
         return open(keyboard, encoding="utf-8", errors="replace"), open(screen, "w", encoding="utf-8", errors="replace")
-    if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():  # a terminal, though not the controlling one
+    if os.isatty(0) and os.isatty(2):  # after `su`, the device is another user's but these still work
         return open(os.dup(0), encoding="utf-8"), open(os.dup(2), "w", encoding="utf-8")
     return None
+
+
+def _device() -> str:
+    """The terminal by its own name where that is known, since macOS cannot poll `/dev/tty`."""
+    with suppress(OSError):
+        os.close(os.open("/dev/tty", os.O_RDONLY))
+        return next((os.ttyname(number) for number in (0, 1, 2) if os.isatty(number)), "/dev/tty")
+    return "/dev/tty"
 
 
 def confirm(question: str, default: bool = False) -> bool | None:

@@ -25,27 +25,26 @@ def http_client(url: str, ca_bundle: str | None = None, **options: Any) -> "http
     """A client for requests to the host of `url`."""
     import httpx2
 
-    direct = is_loopback(url)
     try:
-        if direct and url.startswith("http:"):
+        if is_loopback(url) and url.startswith("http:"):
             verify: ssl.SSLContext | bool = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # loading certificates takes time
         else:
             verify = ssl.create_default_context(cafile=ca_bundle) if ca_bundle else True
     except OSError as error:
         raise UsageError(f"Cannot read the certificates in {ca_bundle}: {error.strerror}. Check ca_bundle.") from None
     try:
-        return httpx2.AsyncClient(verify=verify, proxy=None if direct else _proxy_for(url), trust_env=False, **options)
+        return httpx2.AsyncClient(verify=verify, proxy=proxy_for(url), trust_env=False, **options)
     except (ValueError, httpx2.InvalidURL):
         advice = "Write it as http://HOST:PORT or socks5://HOST:PORT."
         raise UsageError(f"HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY cannot be read. {advice}") from None
 
 
-def _proxy_for(url: str) -> str | None:
+def proxy_for(url: str) -> str | None:
     from urllib.request import getproxies, proxy_bypass
 
     parts, proxies = urlsplit(url), getproxies()
     proxy = proxies.get(parts.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(parts.netloc.rpartition("@")[2]):
+    if not proxy or is_loopback(url) or proxy_bypass(parts.netloc.rpartition("@")[2]):
         return None
     scheme, _, address = proxy.rpartition("://")
     return f"{'socks5' if scheme == 'socks' else scheme or 'http'}://{address}"  # desktops write `socks://`

@@ -60,9 +60,7 @@ def run_tool(
     from assistant_cli.session import open_agent
     from assistant_cli.streams import claim_stdout, write
     from assistant_cli.views.plain import Activity
-    from assistant_core.conversation.conversation import Conversation
     from assistant_core.errors import ToolError, UsageError
-    from assistant_core.messages import Message
 
     async def work() -> None:
         out = claim_stdout()
@@ -74,10 +72,7 @@ def run_tool(
             raise UsageError(f"The arguments must be a JSON object. {EXAMPLE}")
         async with open_agent(options) as agent:
             agent.permissions.approve = approver()
-            # The user typed these arguments, so the paths and addresses in them count as named.
-            typed = Conversation(agent.store, saved=False)
-            typed.add(Message("user", "\n".join(map(str, given.values())), typed=True))
-            agent.conversation = Conversation(agent.store, saved=not options.no_save, parent=typed)
+            agent.permissions.typed += map(str, given.values())  # so the paths and addresses count as named
             result = await agent.call(name, given, emit=Activity(quiet=True))
         if result.is_error:
             raise ToolError(result.content)

@@ -80,6 +80,8 @@ class Dispatch:
             self.allowed_by = await permissions.clear(context, needs, preview)
             self.started = time.monotonic()  # the time that the user took to answer is not the tool's
             self.ran = tool
+            if not tool.changes_nothing:
+                self.agent.conversation.note_effect(self.call)
             return await self._execute(context, arguments)
 
     def _find(self) -> Tool:
@@ -108,7 +110,7 @@ class Dispatch:
                 raise
             advice = "Ask for less." if tool.changes_nothing else "It may have taken effect: check before repeating it."
             raise ToolError(f"{tool.name} timed out after {limits.timeout:g} s. {advice}") from None
-        if key and not result.is_error and self.agent.conversation.saved:
+        if key and not (result.is_error or result.private) and self.agent.conversation.saved:
             store.put("results", key, [result.content, result.summary], seconds=limits.cache)
         return result
 

@@ -11,8 +11,8 @@ from assistant_core.events import Reasoning, Text
 from assistant_core.messages import Usage
 from assistant_core.models.wire import chat, responses
 from assistant_core.models.wire.accumulator import Accumulator
-from assistant_core.models.wire.connection import EventReader
 from assistant_core.models.wire.failures import Failure
+from assistant_core.models.wire.sse import EventReader
 from support.server import HANG_UP, Plain, call, chunk, reply, results_in
 
 A, B = '{"key": "a"}', '{"key": "b"}'

@@ -4,16 +4,15 @@ import asyncio
 import json
 import logging
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from contextlib import aclosing, contextmanager, suppress
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
-
-from pydantic_core import from_json
 
 from assistant_core.errors import UsageError
 from assistant_core.messages import Json
 from assistant_core.models.wire.failures import Failure
+from assistant_core.models.wire.sse import parse_body, read_events
 from assistant_core.network import http_client
 from assistant_core.permissions.secrets import Secrets
 from assistant_core.settings.providers import Provider
@@ -23,9 +22,13 @@ if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
 log = logging.getLogger("assistant.wire")
-END: Json = {"type": "[DONE]"}
 CONNECT_SECONDS = 10
-LINGER_SECONDS = 0.2  # after the last event, for the body's end; only a finished body frees its connection for reuse
+
+
+def warm_up() -> None:
+    """Import the SDK ahead of the first request, as while the user types. Safe in a thread."""
+    import httpcore2  # noqa: F401
+    import openai  # noqa: F401
 
 
 class Unreachable(Failure):
@@ -38,6 +41,7 @@ class Connection:
     settings: Settings
     secrets: Secrets
     _client: "AsyncOpenAI | None" = None
+    _loop: asyncio.AbstractEventLoop | None = None  # the client's sockets are of no use in another
 
     @property
     def url(self) -> str:
@@ -49,7 +53,7 @@ class Connection:
         import httpx2
 
         with _as_failures():
-            return _parsed((await client.get(path, cast_to=httpx2.Response, options={"timeout": seconds})).content)
+            return parse_body((await client.get(path, cast_to=httpx2.Response, options={"timeout": seconds})).content)
 
     async def post(self, path: str, body: Json) -> Any:
         return [event async for event in self.events(path, body)][-1]
@@ -67,42 +71,21 @@ class Connection:
             async with asyncio.timeout(self.settings.stall_timeout):
                 response = await client.post(path, content=content, cast_to=httpx2.Response, stream=True)
             try:
-                async with aclosing(self._read(response.aiter_bytes())) as events:
+                async with aclosing(read_events(response.aiter_bytes(), self.settings.stall_timeout)) as events:
                     async for event in events:
+                        self._log("<", event)
                         yield event
             finally:
                 await response.aclose()
 
     async def aclose(self) -> None:
-        if self._client:
+        if self._client and self._loop is asyncio.get_running_loop():
             await self._client.close()
-            self._client = None
-
-    async def _read(self, chunks: AsyncIterator[bytes]) -> AsyncGenerator[Json, None]:
-        now = asyncio.get_running_loop().time
-        deadline, ended = now() + self.settings.stall_timeout, False
-        reader, last_payload = EventReader(), None
-        while True:
-            try:
-                async with asyncio.timeout_at(deadline):
-                    chunk = await anext(chunks, None)
-            except Exception:
-                if ended:
-                    return
-                raise
-            for event in reader.feed(chunk) if chunk is not None else reader.close():
-                self._log("<", event)
-                ended = ended or event is END
-                if (payload := event.get("choices", event)) != last_payload:  # a keep-alive is no progress
-                    last_payload = payload
-                    deadline = now() + (LINGER_SECONDS if ended else self.settings.stall_timeout)
-                yield event
-            if chunk is None:
-                return
+        self._client = None
 
     async def _connect(self) -> "AsyncOpenAI":
-        if self._client is None:
-            key = await self._key()
+        if self._client is None or self._loop is not asyncio.get_running_loop():
+            key, self._loop = await self._key(), asyncio.get_running_loop()
             import httpx2
             from openai import AsyncOpenAI, omit
 
@@ -145,57 +128,6 @@ class Connection:
             log.debug(self.secrets.mask(f"{label} {json.dumps(value, ensure_ascii=False)}"))
 
 
-class EventReader:
-    """Splits server-sent events. The SDK's own reader fails on the empty ones that relays send."""
-
-    def __init__(self) -> None:
-        self._partial: list[bytes] = []
-        self._data = b""  # an event may span several `data:` lines
-        self._plain: list[bytes] = []  # a body that is no event stream
-
-    def feed(self, chunk: bytes) -> Iterator[Json]:
-        *lines, rest = chunk.replace(b"\r", b"\n").split(b"\n")
-        if lines:
-            lines[0] = b"".join([*self._partial, lines[0]])
-            self._partial.clear()
-        self._partial.append(rest)
-        for line in lines:
-            if line.startswith(b"data:"):
-                yield from self._event(line[5:].strip())
-            elif line and not line.startswith((b":", b"event:", b"id:", b"retry:")):
-                self._plain.append(line)
-
-    def close(self) -> Iterator[Json]:
-        yield from self.feed(b"\n")
-        if self._plain:
-            body = _parsed(b"\n".join(self._plain))
-            if not isinstance(body, dict):
-                raise Failure(body, 200 if isinstance(body, list) else 415)
-            yield body
-
-    def _event(self, data: bytes) -> Iterator[Json]:
-        if data == b"[DONE]":
-            yield END
-            return
-        event = _parsed(data)
-        if not isinstance(event, dict) and self._data:
-            data = self._data + data
-            event = _parsed(data)
-        self._data = b"" if isinstance(event, dict) else data
-        if isinstance(event, dict):
-            yield event
-
-
-def _parsed(data: bytes) -> Any:
-    try:
-        return from_json(data)
-    except ValueError:
-        text = data.decode(errors="replace")
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)  # it also takes half of a surrogate pair, which servers do send
-    return text
-
-
 @contextmanager
 def _as_failures(logged: Connection | None = None) -> Iterator[None]:
     import httpx2
@@ -204,7 +136,7 @@ def _as_failures(logged: Connection | None = None) -> Iterator[None]:
     try:
         yield
     except openai.APIStatusError as error:
-        body = _parsed(error.response.content)
+        body = parse_body(error.response.content)
         if logged:
             logged._log(f"< {error.status_code}", body)
         raise Failure(body, error.status_code, error.response.headers) from None

@@ -15,11 +15,12 @@ from assistant_core.models.protocol import Reply, Request, Stream
 from assistant_core.models.wire import chat, responses
 from assistant_core.models.wire.accumulator import Accumulator
 from assistant_core.models.wire.advice import explain
-from assistant_core.models.wire.connection import END, Connection, Unreachable
+from assistant_core.models.wire.connection import Connection, Unreachable
 from assistant_core.models.wire.dialect import Api, Dialect
 from assistant_core.models.wire.discovery import Facts, discover, model_entries
 from assistant_core.models.wire.failures import Failure
 from assistant_core.models.wire.quirks import lesson_from
+from assistant_core.models.wire.sse import END
 from assistant_core.network import is_loopback
 from assistant_core.storage.store import Store
 

@@ -1,0 +1,109 @@
+"""The commands around the conversation, and what each of them loads."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support.server import calls
+
+REPORT_MODULES = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
+HEAVY = {
+    "duckdb",
+    "pint",
+    "mpmath",
+    "lxml",
+    "ddgs",
+    "numpy",
+    "mcp",
+    "dbos",
+    "yaml",
+    "psycopg",
+    "xllamacpp",
+    "icalendar",
+}
+
+
+def loaded_by(*arguments):
+    program = f"{REPORT_MODULES}; from assistant_cli.main import main; main()"
+    done = subprocess.run([sys.executable, "-c", program, *arguments], input="", capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return set(done.stderr.split())
+
+
+@pytest.mark.parametrize("option", ["--help", "--version"])
+def test_help_and_version_load_neither_the_sdk_nor_the_line_editor(option):
+    loaded = loaded_by(option)
+    assert "typer" in loaded
+    assert not loaded & {"openai", "prompt_toolkit", "assistant_core"}
+
+
+def test_a_question_in_a_pipe_loads_only_what_it_needs(server):
+    server.play(calls(("get_current_time", {})), "Now.")
+    loaded = loaded_by("ask", "Go.")
+    assert "openai" in loaded
+    assert not loaded & {*HEAVY, "prompt_toolkit", "rich", "genai_prices", "openai.types.responses.response"}
+
+
+def test_the_whole_sdk_works_with_its_types_loaded_lazily(server):
+    program = """
+import pkgutil, sys
+from importlib import import_module
+from assistant_cli import lazy_sdk
+lazy_sdk.install()
+import openai
+from openai.types.chat import ChatCompletionChunk
+chunk = next(openai.OpenAI(api_key="x").chat.completions.create(model="m", messages=[], stream=True))
+assert isinstance(chunk, ChatCompletionChunk) and chunk.choices[0].delta.content == "Hello."
+for package in pkgutil.walk_packages(openai.resources.__path__, "openai.resources."):
+    import_module(package.name)
+from openai.types.responses import *
+print(ResponseStreamEvent is not None, openai.types.Model.__name__)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "True Model\n", done.stderr
+
+
+def test_tools_list_and_run(assistant):
+    listed = json.loads(assistant("tools", "list", "--json", "--no-web").stdout)
+    assert {"calculate", "read_file"} <= {tool["name"] for tool in listed}
+    assert "network" not in {tool["effect"] for tool in listed}
+    assert assistant("tools", "run", "calculate", '{"expression": "2^10"}').stdout.endswith("= 1024\n")
+    assert assistant("tools", "run", "calculate", '{"expression": "1/0"}').returncode == 1
+    assert assistant("tools", "run", "calculate", "2^10").returncode == 2
+
+
+def test_models(server, assistant):
+    assert assistant("models").stdout == "scripted\n"
+
+
+def test_config_shows_sources_and_masks_keys(assistant, home, monkeypatch):
+    (home / "config.toml").write_text(
+        'max_rounds = 7\nproviders.work = {base_url = "https://a.example", api_key = "zzz"}'
+    )
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-0123456789")
+    monkeypatch.setenv("GROQ_API_KEY", "short")
+    shown = assistant("config").stdout
+    rows = {name: rest for name, *rest in map(str.split, filter(None, shown.splitlines()))}
+    assert rows["max_rounds"] == [str(home / "config.toml"), "7"]
+    assert rows["api_key"] == rows["GROQ_API_KEY"] == ["environment", "**********"]
+    assert "zzz" not in shown
+
+
+def test_a_strangers_dotenv_waits_for_trust(server, assistant, folder):
+    (folder / ".env").write_text("ASSISTANT_SYSTEM=Speak like a pirate.")
+    assert "Ignored" in assistant("ask", "Go.").stderr
+    assistant("trust")
+    assert assistant("ask", "Go.").stderr == ""
+    assert ["pirate" in request["messages"][0]["content"] for request in server.requests] == [False, True]
+
+
+def test_shell_completion(assistant, monkeypatch):
+    for name, value in {
+        "_ASSISTANT_COMPLETE": "complete_bash",
+        "COMP_WORDS": "assistant ask --max-r",
+        "COMP_CWORD": "2",
+    }.items():
+        monkeypatch.setenv(name, value)
+    assert assistant().stdout.split() == ["--max-rounds"]
