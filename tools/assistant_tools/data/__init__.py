@@ -9,9 +9,10 @@ from assistant_core.permissions.needs import Need
 
 
 def _reads(context: Context, sql: str | None, source: str | None) -> list[Need]:
-    from assistant_tools.data.sources import locate
+    from assistant_tools.data.sources import Files, locate
 
-    return [Need("read", str(path)) for path in locate(context, source or "", sql or "").paths]
+    found = locate(context, source or "", sql or "")
+    return [Need("read", str(target)) for target in (found.paths if isinstance(found, Files) else [found.name])]
 
 
 @tool(
@@ -43,7 +44,7 @@ def _changes(context: Context, source: str | None) -> list[Need]:
     from assistant_tools.data.sources import locate_database
 
     database = locate_database(context, source or "")
-    return [*(Need("read", str(path)) for path in database.paths), Need("database", database.name)]
+    return [Need("read", database.name), Need("database", database.name)]
 
 
 async def _preview(context: Context, sql: str, source: str | None) -> str:

@@ -49,7 +49,8 @@ def query(context: Context, stop: Stop, sql: str, source: str, settings: Data) -
 
 
 def _files(context: Context, found: sources.Files) -> tuple[list[Path], list[str]]:
-    files, notes = [], []
+    files: list[Path] = []
+    notes: list[str] = []
     for given, cleared in zip(found.given, found.paths, strict=True):
         if sources.is_pattern(given) or cleared.is_dir():
             pattern = os.path.basename(given) if sources.is_pattern(given) else "*"

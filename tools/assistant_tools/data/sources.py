@@ -28,7 +28,6 @@ class Database:
     name: str  # of the connection, or the real path of a SQLite file
     dialect: str
     address: str  # a URL, or the real path of a SQLite file
-    paths: tuple[Path, ...] = ()  # none for a connection, which the user named in the settings
 
 
 def connections(context: Context) -> dict[str, str]:
@@ -72,7 +71,7 @@ def locate_database(context: Context, source: str) -> Database:
 
 
 def sqlite_file(path: Path) -> Database:
-    return Database(str(path), "SQLite", str(path), (path,))
+    return Database(str(path), "SQLite", str(path))
 
 
 def is_sqlite(path: Path) -> bool:

@@ -17,11 +17,6 @@ def _writes(context: Context, path: str) -> list[Need]:
     return [Need("write", str(context.path(path)))]
 
 
-def _reads_and_writes(context: Context, path: str) -> list[Need]:
-    """Whether an edit's text is found says something about the file, so editing is reading too."""
-    return _reads(context, path) + _writes(context, path)
-
-
 @tool(
     effect="read",
     needs=_reads,
@@ -106,7 +101,7 @@ def _preview_edit(context: Context, path: str, old_text: str, new_text: str, rep
 
 @tool(
     effect="write",
-    needs=_reads_and_writes,
+    needs=_writes,
     preview=_preview_edit,
     examples=[("In app.ini, change port 80 to 8080", {"path": "app.ini", "old_text": "80", "new_text": "8080"})],
 )

@@ -2,22 +2,27 @@
 
 import csv
 import io
+import re
 import threading
 import zipfile
 from collections.abc import Callable, Iterator
 from datetime import datetime, time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from assistant_core.errors import ToolError
 
 if TYPE_CHECKING:
     from docx.document import Document
     from docx.table import _Cell
+    from python_calamine import CalamineSheet
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 LARGEST_MB = 200
 LARGEST_UNPACKED_MB = 1000
 
+UNCALCULATED = "Some formulas have no saved result, so their cells are empty. Open and save the workbook to fill them."
+
+_NO_RESULT = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
 _pdfium = threading.Lock()  # the library is not safe to use from two threads
 
 
@@ -75,7 +80,7 @@ def workbook_text(data: bytes) -> str:
     for name, rows in sheets(data):
         text.write(f"[Sheet {name}]\n")
         csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
+    return text.getvalue() + f"[{UNCALCULATED}]\n" * has_uncalculated(data)
 
 
 def sheets(data: bytes) -> Iterator[tuple[str, Iterator[list[str]]]]:
@@ -87,9 +92,41 @@ def sheets(data: bytes) -> Iterator[tuple[str, Iterator[list[str]]]]:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in workbook.sheet_names:
             if (sheet := workbook.get_sheet_by_name(name)).height:
-                yield name, (list(map(_cell_text, row)) for row in sheet.iter_rows(preserve_errors=True))
+                yield name, _rows(sheet)
     except CalamineError as error:
         raise ToolError(f"The workbook is damaged or needs a password ({error}). Save it again as .xlsx.") from None
+
+
+def has_uncalculated(data: bytes) -> bool:
+    """Whether a workbook has formulas with no saved result, as one that a script wrote does."""
+    if not zipfile.is_zipfile(io.BytesIO(data)):
+        return False
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    parts = (name for name in archive.namelist() if name.startswith("xl/worksheets/sheet"))
+    return any(_NO_RESULT.search(part) for part in map(archive.read, parts) if b"</f>" in part)
+
+
+def _rows(sheet: "CalamineSheet") -> Iterator[list[str]]:
+    """A date or label that is merged down over several rows belongs to each of them. An amount counts once."""
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        merged = []
+    left = sheet.start[1] if sheet.start else 0
+    continued: dict[int, list[int]] = {}
+    for (top, column), (bottom, last_column) in merged:
+        for number in range(top + 1, min(bottom, sheet.total_height) + 1) if column == last_column >= left else ():
+            continued.setdefault(number, []).append(column - left)
+    above: list[Any] = []
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for number, row in enumerate(rows):
+        for at in continued.get(number, ()):
+            if at < len(above) and not isinstance(above[at], int | float):
+                row[at] = above[at]
+        above = row
+        yield list(map(_cell_text, row))
 
 
 def _cell_text(cell: object) -> str:

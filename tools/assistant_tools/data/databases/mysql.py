@@ -54,7 +54,7 @@ class MySQL(Connection):
 
     def _read(self, statement: str, most: int) -> Rows:
         self.driver.query(f"SET sql_select_limit = {most}")
-        self.driver.query("START TRANSACTION READ ONLY")
+        self.driver.query("SET SESSION TRANSACTION READ ONLY")  # a DROP would end a single such transaction, and run
         with self.driver.cursor(pymysql.cursors.SSCursor) as cursor:  # holds no more rows than are fetched
             cursor.execute(statement)
             return Rows([column[0] for column in cursor.description or ()], cursor.fetchmany(most))

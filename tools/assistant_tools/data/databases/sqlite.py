@@ -35,7 +35,7 @@ class SQLite(Connection):
         driver.set_authorizer(_authorize)
         driver.set_progress_handler(lambda: self.stop.wanted, 100_000)
         if sqlite3.sqlite_version_info < (3, 43):  # from then on, SQLite makes up for rounding errors itself
-            driver.create_window_function("sum", 1, ExactSum)  # type: ignore[arg-type]
+            driver.create_window_function("sum", 1, ExactSum)
         return driver
 
     def _read(self, statement: str, most: int) -> Rows:

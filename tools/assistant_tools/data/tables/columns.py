@@ -52,7 +52,8 @@ class Column:
 
     def reading(self, habits: Habits) -> Reading:
         if not self.present:
-            return self._text()
+            has_words = any(map(str.isalpha, self.values))  # NA may be Namibia
+            return self._text() if has_words else Reading(self._checked(["NULL"]))
         if all(value.lower() in ("true", "false") for value in self.present):
             return Reading(
                 self._checked([f"CASE lower({self.cell}) WHEN 'true' THEN true WHEN 'false' THEN false END"])
@@ -98,7 +99,7 @@ class Column:
             )
         if odd := self._odd(self.numbers.fitting[mark]):
             return self._mixed(self.numbers.as_text(self.cell, mark), odd, "number", "DECIMAL(38, 6)")
-        _, tries = self.numbers.conversions(self.raw, self.cell, mark)
+        tries = self.numbers.conversions(self.raw, self.cell, mark)
         return Reading(self._checked(tries), f"{self.name} is in {units[0]}." if units else "")
 
     def _odd(self, fitting: dict[str, str]) -> list[str]:
@@ -127,7 +128,9 @@ class Column:
 
     def _text(self) -> Reading:
         tidy = f"nullif(nfc_normalize(replace({self.cell}, chr(160), ' ')), '')"
-        is_tidy = f"regexp_full_match({self.raw}, '[!-~]([ -~]*[!-~])?')"
+        raw = self.raw
+        is_tidy = f"{raw} >= '!' AND {raw}[-1] >= '!' AND strlen({raw}) = length({raw})"  # ASCII, and trimmed
+        is_tidy += f" OR regexp_full_match({raw}, '[!-~一-龥]+')"
         return Reading(f"CASE WHEN {is_tidy} THEN {self.raw} ELSE {tidy} END", self._respellings())
 
     def _respellings(self) -> str:

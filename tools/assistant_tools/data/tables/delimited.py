@@ -11,7 +11,7 @@ from pathlib import Path
 from assistant_core import ToolError
 from assistant_tools.data.tables.layout import HEAD_ROWS, Layout, Row, find_layout
 from assistant_tools.data.tables.numbers import is_number
-from assistant_tools.data.tables.raw import Raw, Scratch
+from assistant_tools.data.tables.raw import Care, Raw, Scratch
 from assistant_tools.data.tables.sql import literal
 from assistant_tools.files.opening import encoding_of
 
@@ -27,7 +27,7 @@ POINT_IS_DECIMAL = {".": "."}
 csv.field_size_limit(LONGEST_ROW)
 
 
-def read_delimited(path: Path, encodings: Sequence[str], scratch: Scratch, carefully: bool) -> Raw:
+def read_delimited(path: Path, encodings: Sequence[str], scratch: Scratch, care: Care) -> Raw | None:
     encoding = encoding_of(path, encodings)
     try:
         with path.open(encoding=encoding, newline="") as file:
@@ -36,22 +36,23 @@ def read_delimited(path: Path, encodings: Sequence[str], scratch: Scratch, caref
             separator = declared[1] if declared else _separator(lines)
             lines = ["\n", *lines[1:]] if declared else lines
             raw = None
-            if encoding == "utf_8_sig" and path.stat().st_size > LARGE and not carefully:
-                raw = _in_place(path, lines, separator, scratch)
+            if encoding == "utf_8_sig" and path.stat().st_size > LARGE and care < Care.BY_COPY:
+                raw = _in_place(path, lines, separator, scratch, care)
             raw = raw or copy_rows(_rows(chain(lines, file), separator, path.name), path.name, scratch)
     except UnicodeDecodeError:
         raise ToolError(f"{path.name} starts as {encoding} but goes on otherwise. Save it as UTF-8.") from None
-    raw.likely_marks = LIKELY_MARKS.get(separator, POINT_IS_DECIMAL)
-    raw.notes += [f"Read as {encoding}."] * (not encoding.startswith("utf"))
+    if raw:
+        raw.likely_marks = LIKELY_MARKS.get(separator, POINT_IS_DECIMAL)
+        raw.notes += [f"Read as {encoding}."] * (not encoding.startswith("utf"))
     return raw
 
 
-def copy_rows(rows: Iterator[Row], source: str, scratch: Scratch) -> Raw:
-    """The table among some rows, by way of a clean file."""
+def copy_rows(rows: Iterator[Row], source: str, scratch: Scratch) -> Raw | None:
+    """The table among some rows, by way of a clean file. None if they are all empty."""
     head = list(islice(rows, HEAD_ROWS))
     while not any(cell.strip() for row in head for cell in row):
         if not (head := list(islice(rows, HEAD_ROWS))):
-            raise ToolError(f"{source} is empty.")
+            return None
     layout, copy = find_layout(head), scratch.new_file()
     with copy.open("w", encoding="utf_8", newline="") as file:
         records = layout.data(chain(head[layout.start :], rows), source)
@@ -61,7 +62,7 @@ def copy_rows(rows: Iterator[Row], source: str, scratch: Scratch) -> Raw:
     return Raw(_scan(copy, layout, ",", skip=0), layout.names, layout.notes(), POINT_IS_DECIMAL)
 
 
-def _in_place(path: Path, lines: list[str], separator: str, scratch: Scratch) -> Raw | None:
+def _in_place(path: Path, lines: list[str], separator: str, scratch: Scratch, care: Care) -> Raw | None:
     head = list(islice(_loosely(lines, separator), HEAD_ROWS))
     if not any(map(any, head)):
         return None
@@ -72,9 +73,12 @@ def _in_place(path: Path, lines: list[str], separator: str, scratch: Scratch) ->
     edges = [row for row in [*head[layout.start :], *tail[-HEAD_ROWS:]] if row]
     is_tidy = all(len(row) == len(layout.names) and any(row) and not layout.is_aside(row) for row in edges)
     has_breaks = any("\n" in cell for row in head[: layout.start] for cell in row)
-    if not is_tidy or not edges or has_breaks or layout.closes(edges[-1]) or f'{separator} "' in "".join(lines):
+    if not is_tidy or not edges or has_breaks or layout.closes(edges[-1], None) or f'{separator} "' in "".join(lines):
         return None
-    relation = _scan(scratch.reachable(path), layout, separator, skip=layout.start)
+    is_filled = " OR ".join(f"c{at} IS NOT NULL" for at in range(len(layout.names)))
+    if care == Care.QUICK and all(row[0] for row in edges):  # one column is a third cheaper to watch than all
+        is_filled = "CASE WHEN c0 IS NULL THEN error('A CSV row may be empty') ELSE true END"
+    relation = f"(FROM {_scan(scratch.reachable(path), layout, separator, skip=layout.start)} WHERE {is_filled})"
     return Raw(relation, layout.names, layout.notes(), POINT_IS_DECIMAL, in_place=True)
 
 
@@ -96,7 +100,9 @@ def _rows(lines: Iterable[str], separator: str, source: str) -> Iterator[Row]:
             if row == [end]:
                 return
             if row and row[-1].endswith(end):
-                raise ToolError(f"Row {number} of {source} opens a quote that is never closed: {row[-1][:40]!r}.")
+                raise ToolError(
+                    f"Row {number} of {source} opens a quote that is never closed: {row[-1].splitlines()[0][:40]!r}."
+                )
             yield row
     except csv.Error as error:
         raise ToolError(f"{source} is not a table, or has a quote that is never closed: {error}.") from None

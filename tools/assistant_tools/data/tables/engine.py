@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,6 +11,7 @@ import duckdb
 
 from assistant_core import ToolError
 from assistant_core.errors import UsageError
+from assistant_core.messages import Json
 from assistant_core.settings.data import Data
 from assistant_tools.data.databases.connection import READ_ONLY
 from assistant_tools.data.rows import Outline, QueryFailed, Rows
@@ -17,10 +19,10 @@ from assistant_tools.data.sources import JSON
 from assistant_tools.data.tables import structured
 from assistant_tools.data.tables.columns import DOUBT, MISFIT
 from assistant_tools.data.tables.delimited import copy_rows, read_delimited
-from assistant_tools.data.tables.raw import Raw, Scratch
+from assistant_tools.data.tables.raw import Care, Raw, Scratch
 from assistant_tools.data.tables.sql import literal, quoted
 from assistant_tools.data.tables.table import Table
-from assistant_tools.files.documents import WORKBOOKS, sheets
+from assistant_tools.files.documents import UNCALCULATED, WORKBOOKS, has_uncalculated, sheets
 from assistant_tools.files.opening import explained, read_whole
 from assistant_tools.files.stopping import Stop
 
@@ -44,7 +46,7 @@ class FileEngine:
         self._tables: list[Table] = []
         self._unread = list(files)
         self._problems: list[str] = []
-        self._carefully = False
+        self._care = Care.QUICK
         self._sql = "*"
 
     def select(self, sql: str, most: int) -> Rows:
@@ -71,10 +73,10 @@ class FileEngine:
         except duckdb.Error as error:
             raise QueryFailed(str(error)) from None
         if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-            raise ToolError(f"{READ_ONLY} A PIVOT needs its values listed with IN.")
+            raise ToolError(READ_ONLY + " A PIVOT needs its values listed with IN." * ("PIVOT" in sql.upper()))
         [(tree,)] = self._connection.execute(f"SELECT json_serialize_sql({literal(statements[0].query)})").fetchall()
         if json.loads(tree, object_hook=_refuse_table_functions)["error"]:
-            raise ToolError(READ_ONLY)
+            raise QueryFailed("Only a SELECT, DESCRIBE or SUMMARIZE runs on files.")
 
     def _persevering(self, work: Callable[[], T]) -> T:
         """Starts over whenever a file turns out to be less regular than its sample."""
@@ -87,14 +89,19 @@ class FileEngine:
                 message = str(error)
             if misfit := MISFIT.search(message):
                 table, at, value = self._tables[int(misfit[1])], int(misfit[2]), misfit[3]
-                if not table.learn(at, value):
+                if table.raw.in_place and value == table.raw.names[at]:  # several exports, joined end to end
+                    self._start_over(Care.BY_COPY)
+                elif not table.learn(at, value):
                     raise ToolError(f"{table.raw.names[at]} has the value {value[:60]!r}, which cannot be read.")
             elif DOUBT in message:
                 raise ToolError(message.partition(DOUBT)[2])
-            elif "CSV" in message and not self._carefully:
-                self._carefully, self._tables, self._unread, self._problems = True, [], list(self._files), []
+            elif "CSV" in message and self._care < Care.BY_COPY:
+                self._start_over(Care(self._care + 1))
             else:
-                raise QueryFailed(message.partition("\n\nLINE")[0][:1000])
+                raise QueryFailed(re.split(r"\s+(?:LINE \d|Candidate functions)", message)[0][:1000])
+
+    def _start_over(self, care: Care) -> None:
+        self._care, self._tables, self._unread, self._problems = care, [], list(self._files), []
 
     def _load(self) -> None:
         """Read the files that the query may mean. Only by opening it can one tell what a workbook's sheets are."""
@@ -115,15 +122,18 @@ class FileEngine:
         """Each table in a file, with the name that the file gives it."""
         suffix = file.suffix.lower()
         if suffix in WORKBOOKS:
-            for name, rows in sheets(read_whole(file)):
-                yield name, copy_rows(rows, f"{file.name}, sheet {name}", self._scratch)
+            data = read_whole(file)
+            notes = [UNCALCULATED] * has_uncalculated(data)
+            for name, rows in sheets(data):
+                if raw := copy_rows(rows, f"{file.name}, sheet {name}", self._scratch):
+                    yield name, replace(raw, notes=raw.notes + notes)
         elif suffix in JSON:
             for name, part in structured.json_parts(file, self._encodings, self._scratch).items():
                 yield name, structured.read_json(part, self._connection)
         elif suffix == ".parquet":
             yield "", structured.read_parquet(self._scratch.reachable(file), self._connection)
-        else:
-            yield "", read_delimited(file, self._encodings, self._scratch, self._carefully)
+        elif raw := read_delimited(file, self._encodings, self._scratch, self._care):
+            yield "", raw
 
     def _add(self, file: Path, parts: dict[str, Raw]) -> None:
         if not parts:
@@ -158,7 +168,8 @@ class FileEngine:
 
     def _outline(self, table: Table, with_rows: bool) -> Outline:
         view = self._connection.sql(f"FROM {quoted(table.names[0])}")
-        columns = [f"{self._spelled(name)} {kind}" for name, kind in zip(view.columns, view.types, strict=True)]
+        kinds = ("(empty)" if kind.id == "null" else kind for kind in view.types)
+        columns = [f"{self._spelled(name)} {kind}" for name, kind in zip(view.columns, kinds, strict=True)]
         if not with_rows:
             return Outline(self._spelled(table.names[0]), columns)
         [(size,)] = view.count("*").fetchall()
@@ -178,6 +189,7 @@ def _locked_in(files: list[Path], scratch: Path, memory_mb: int) -> duckdb.DuckD
         SET temp_directory = {literal(scratch / "spilled")};
         SET max_temp_directory_size = '{MOST_SPILLED}';
         SET enable_progress_bar = false;
+        SET disabled_optimizers = 'common_subexpressions'; -- it would put every cell through the thorough tries
         SET allowed_paths = [{", ".join(literal(file.resolve()) for file in files)}];
         SET allowed_directories = [{literal(scratch)}];
         SET python_enable_replacements = false;
@@ -187,10 +199,9 @@ def _locked_in(files: list[Path], scratch: Path, memory_mb: int) -> duckdb.DuckD
     return connection
 
 
-def _refuse_table_functions(node: dict[str, object]) -> dict[str, object]:
-    if node.get("type") == "TABLE_FUNCTION" and isinstance(function := node.get("function"), dict):
-        if (name := str(function.get("function_name")).lower()) not in TABLE_FUNCTIONS:
-            raise QueryFailed(f"{name}() is not available. Give the files as the source, and select from their tables.")
+def _refuse_table_functions(node: Json) -> Json:
+    if node.get("type") == "TABLE_FUNCTION" and (name := node["function"]["function_name"]) not in TABLE_FUNCTIONS:
+        raise QueryFailed(f"{name}() is not available. Give the files as the source, and select from their tables.")
     return node
 
 

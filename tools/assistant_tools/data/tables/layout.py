@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 from assistant_core import ToolError
 from assistant_tools.data.tables.columns import MISSING, SPACES
 from assistant_tools.data.tables.dates import is_date
-from assistant_tools.data.tables.numbers import UNIT, is_number
+from assistant_tools.data.tables.numbers import UNIT, add_up_to, is_number
 
 Row = Sequence[str]
 HEAD_ROWS = 100
+MOST_TO_ADD_UP = 20_000
 _SUM = (
     r"(grand|sub)[- ]?totals?|totals|(opening|closing|beginning|ending) balance|zwischensumme|gesamtsumme"
     r"|(本[页月年期])?[合总小累][ 　]*计|期[初末]余额"
@@ -38,11 +39,13 @@ class Layout:
     def data(self, rows: Iterable[Row], source: str) -> Iterator[Row]:
         """The records among the rows from `start` on, each as wide as the table."""
         width, held = len(self.names), None
+        before: list[Row] = []
         for number, row in enumerate(rows, self.start + 1):
             if not "".join(row).strip(SPACES):
                 continue
             if held is not None:
                 yield held
+                before += [held] * (number < MOST_TO_ADD_UP)
                 held = None
             if self.is_aside(row):
                 self.left_out.append(_told(row))
@@ -53,7 +56,7 @@ class Layout:
                     "A value that holds the separator needs quotes around it."
                 )
             held = row if len(row) == width else [*row, *[""] * width][:width]
-        if held is not None and self.closes(held):
+        if held is not None and self.closes(held, before if number < MOST_TO_ADD_UP else None):
             self.left_out.append(_told(held))
         elif held is not None:
             yield held
@@ -76,10 +79,19 @@ class Layout:
             return False
         return bool(_SURELY_A_SUM(label) or is_misplaced or (len(cells) < self.usual and (first or _PLAIN_SUM(label))))
 
-    def closes(self, row: Row) -> bool:
-        """Whether the last row is a total. Further up, a full row that starts with Total is a company of that name."""
+    def closes(self, row: Row, before: Sequence[Row] | None) -> bool:
+        """Whether the last row is a total. `before` is the other records, unless there are too many to add up."""
         label, *rest = _filled(row) or [""]
-        return bool(rest and _PLAIN_SUM(label) and all(_kind(text) in ("number", "") for text in rest))
+        if any(_kind(text) not in ("number", "") for text in rest):
+            return False
+        if _PLAIN_SUM(label):  # further up, a full row that starts with Total is a company of that name
+            return bool(rest)
+        if _kind(label) != "number" or row[0] or len(rest) + 1 >= self.usual:
+            return False
+        if before is None:
+            return len(rest) + 2 < self.usual
+        sums = ((at, total) for at, cell in enumerate(row) if (total := cell.strip(SPACES)))
+        return len(before) > 1 and all(add_up_to([r[at].strip(SPACES) for r in before], total) for at, total in sums)
 
     def notes(self) -> list[str]:
         places = (("above the table", self.above), ("as totals or remarks", self.left_out))
@@ -118,7 +130,9 @@ def _header_at(rows: list[list[str]], kinds: list[list[str]], usual: int, typed:
     for at, row in enumerate(rows):
         filled = _filled(row)
         agreeing = [kinds[at][i] == kind for i, kind in typed.items() if i < len(row) and kinds[at][i]]
-        is_record = 2 * sum(agreeing) > len(agreeing) and not _are_years(row, rows[at + 1 :], typed)
+        is_record = 2 * sum(agreeing) > len(agreeing) and (
+            best is not None or not _are_headings(row, rows[at + 1 :], typed)
+        )
         if is_record and len(filled) <= 2 and _ends_in_a_gap(rows, kinds, at):
             continue  # a detail of the export, such as "Account, 123"
         if is_record and (best is not None or len(filled) >= usual):
@@ -142,11 +156,17 @@ def _ends_in_a_gap(rows: list[list[str]], kinds: list[list[str]], at: int) -> bo
     return False
 
 
-def _are_years(row: Row, below: Sequence[Row], typed: dict[int, str]) -> bool:
-    """Whether a row's numbers are years that head columns of something else."""
-    years = [at for at in typed if at < len(row) and _kind(row[at]) in ("number", "date")]
-    under = [other[at] for other in below[:5] for at in years if at < len(other)]
-    return all(_YEAR(row[at]) for at in years) and bool(under) and not any(map(_YEAR, under))
+def _are_headings(row: Row, below: Sequence[Row], typed: dict[int, str]) -> bool:
+    """Whether a row's numbers head columns of something else: years, or 1, 2, 3."""
+    places = [at for at in typed if at < len(row) and _kind(row[at]) in ("number", "date")]
+    if (
+        len(places) > 2
+        and row[0][:1].isalpha()
+        and [row[at] for at in places] == [str(n + 1) for n in range(len(places))]
+    ):
+        return True
+    under = [other[at] for other in below[:5] for at in places if at < len(other)]
+    return all(_YEAR(row[at]) for at in places) and bool(under) and not any(map(_YEAR, under))
 
 
 def _are_units(row: Row, typed: dict[int, str]) -> bool:

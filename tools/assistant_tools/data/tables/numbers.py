@@ -45,6 +45,12 @@ def is_code(text: str) -> bool:
     return bool(_CODE(text))
 
 
+def add_up_to(values: list[str], total: str) -> bool:
+    numbers = Numbers({*values, total})
+    parsed = numbers.parsed(numbers.mark or ".")
+    return total in parsed and abs(sum(parsed.get(value, 0) for value in values) - parsed[total]) < Decimal("0.005")
+
+
 @dataclass
 class Numbers:
     """A column's values, taken as numbers."""
@@ -86,6 +92,12 @@ class Numbers:
         """A value such as 1,234, which the other mark would make a thousand times larger or smaller."""
         return next((value for value, text in self.fitting["."].items() if "," in text or "." in text), None)
 
+    def parsed(self, mark: str) -> dict[str, Decimal]:
+        grouping = "," if mark == "." else "."
+        return {
+            value: Decimal(text.replace(grouping, "").replace(",", ".")) for value, text in self.fitting[mark].items()
+        }
+
     def as_text(self, cell: str, mark: str) -> str:
         """SQL for a cell as a plain number in text, or NULL."""
         if any(value.translate(_TO_NARROW) != value for value in self.values):
@@ -95,22 +107,22 @@ class Numbers:
         plain = f"replace({cell}, ',', '')" if mark == "." else f"replace(replace({cell}, '.', ''), ',', '.')"
         return f"CASE WHEN regexp_full_match({cell}, '{_SHAPES[mark]}') THEN {plain} END"
 
-    def conversions(self, raw: str, cell: str, mark: str) -> tuple[str, list[str]]:
-        """The type, and SQL for a quick try and a thorough one. Each gives the exact value or NULL."""
-        grouping = "," if mark == "." else "."
-        texts = self.fitting[mark].values()
-        numbers = [Decimal(text.replace(grouping, "").replace(",", ".")) for text in texts]
+    def conversions(self, raw: str, cell: str, mark: str) -> list[str]:
+        """SQL for each try, from the quickest to the most thorough. Each gives the exact value or NULL."""
+        numbers = self.parsed(mark).values()
         places = max(0, *(-int(number.as_tuple().exponent) for number in numbers))
         digits = max(number.adjusted() + 1 for number in numbers)
         text = self.as_text(cell, mark)
         if places > MOST_PLACES or digits + places > 30:
-            return "DOUBLE", [f"TRY_CAST({text} AS DOUBLE)"]
+            return [f"TRY_CAST({text} AS DOUBLE)"]
         width = 18 if digits + places <= (12 if places else 18) else 38  # room to multiply two amounts
         kind = "BIGINT" if (width, places) == (18, 0) else f"DECIMAL({width}, {places})"
         shape = rf"-?(?:0|[1-9]\d{{0,{width - places - 1}}})" + (rf"(?:\{mark}\d{{1,{places}}})?" if places else "")
         pointed = raw if mark == "." else f"replace({raw}, ',', '.')"
         cast = f"TRY_CAST({text} AS {kind})"
-        return kind, [
+        quickest = f"CASE WHEN {raw} LIKE '%{mark}{'_' * places}' THEN TRY_CAST({pointed} AS {kind}) END"
+        return [
+            *[quickest] * (places in (1, 2)),
             f"CASE WHEN regexp_full_match({raw}, '{shape}') THEN CAST({pointed} AS {kind}) END",
             # A cast rounds what has more places, and drops the zeros that lead a code.
             f"CASE WHEN TRY_CAST({cast}::VARCHAR AS DOUBLE) = TRY_CAST({text} AS DOUBLE)"

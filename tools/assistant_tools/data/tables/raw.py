@@ -3,9 +3,18 @@
 import shutil
 import tempfile
 from dataclasses import dataclass, field
+from enum import IntEnum
 from pathlib import Path
 
 from assistant_tools.files.stopping import Stop
+
+
+class Care(IntEnum):
+    """How a large CSV file is read. A query starts with the quickest way, and takes the next if that one fails."""
+
+    QUICK = 0
+    WITHOUT_EMPTY_ROWS = 1
+    BY_COPY = 2
 
 
 @dataclass

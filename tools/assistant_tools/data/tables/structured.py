@@ -31,7 +31,7 @@ def json_parts(path: Path, encodings: Sequence[str], scratch: Scratch) -> dict[s
     parts = {}
     for name, records in (lists or {"": [outer]}).items():
         parts[name] = scratch.new_file()
-        parts[name].write_bytes(json.dumps(records, ensure_ascii=False).encode(errors="replace"))
+        parts[name].write_bytes(json.dumps(_with_one_spelling(records), ensure_ascii=False).encode(errors="replace"))
     return parts
 
 
@@ -77,6 +77,20 @@ def _parse(text: str, name: str) -> list[Any]:
     except RecursionError:
         raise ToolError(f"{name} is nested too deeply to be a table.") from None
     return values
+
+
+def _with_one_spelling(records: list[Any]) -> list[Any]:
+    """SQL cannot tell the key Amount from amount. They are one column, or two where a record has both."""
+    if not all(isinstance(record, dict) for record in records):
+        return records
+    keys = dict.fromkeys(key for record in records for key in record)
+    first = {key.lower(): key for key in reversed(keys)}
+    names = {key: first[key.lower()] for key in keys}
+    if len(first) == len(keys):
+        return records
+    if any(len({key.lower() for key in record}) < len(record) for record in records):
+        names = {key: key if names[key] == key else f"{key}_{at + 1}" for at, key in enumerate(keys)}
+    return [{names[key]: value for key, value in record.items()} for record in records]
 
 
 def _lists_in(outer: dict[str, Any], depth: int = 3) -> dict[str, list[Any]]:

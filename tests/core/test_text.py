@@ -1,0 +1,31 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assistant_core.errors import UsageError
+from assistant_core.text import decode
+
+
+@pytest.mark.parametrize("encoding", ["utf_8", "utf_8_sig", "utf_16", "gb18030"])
+@pytest.mark.parametrize(
+    "text", ["中", "你好", "日期,金额\n1,2\n", "\x1b[31mERROR\x1b[0m 失败\n" * 40, "KEY=a # 密钥\n"]
+)
+def test_reads_the_usual_encodings(text, encoding):
+    assert decode(text.encode(encoding), "it").text == text
+
+
+@pytest.mark.parametrize("text", ["café", "£5", "Größe;Preis\nÄpfel;1,50 €\n", "It’s John’s"])
+@pytest.mark.parametrize("encoding", ["utf_8", "cp1252"])
+def test_reads_short_western_text(text, encoding):
+    assert decode(text.encode(encoding), "it")[:2] == (text, encoding)
+
+
+@given(st.text(st.characters(codec="utf_8", exclude_characters="\0\ufeff")))
+def test_valid_utf_8_is_never_taken_for_anything_else(text):
+    assert decode(text.encode(), "it").text == text
+
+
+@pytest.mark.parametrize("data", [b"\0" * 100, b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", bytes(range(256)) * 4])
+def test_refuses_binary(data):
+    with pytest.raises(UsageError, match="photo is binary"):
+        decode(data, "photo")
