@@ -49,7 +49,7 @@ OTHER_NAMES = {
     "Florida": "佛罗里达",
     "Hawaii": "夏威夷",
     "Alaska": "阿拉斯加",
-    "New York City": "New York, NYC",
+    "New York": "New York City, NYC",
     "Los Angeles": "LA",
     "San Francisco": "SF, Bay Area, Silicon Valley, 硅谷",
     "Washington": "Washington DC, DC, 华盛顿",
@@ -118,7 +118,8 @@ def rows():
             ranked.append((min(members[0]["population"] - 1, 600_000), row))
     capitals = {(code, key(country["capital"])) for code, country in geonames.get_countries().items()}
     for city in cities:
-        name, country, region = city["name"], city["countrycode"], city["admin1code"]
+        name = city["name"].replace("New York City", "New York")  # as the weather service calls it
+        country, region = city["countrycode"], city["admin1code"]
         if city["population"] >= SMALLEST_CITY or (country, key(name)) in capitals:
             han = [each for each in city["alternatenames"] if re.fullmatch("[\u4e00-\u9fff]{2,}", each)]
             han = [re.sub("(?<=..)市$", "", each) for each in [*han, *map(simplified, han)]]

@@ -11,9 +11,10 @@ from assistant_tools.web import TOOLS, fetch, pages
 from support.services import Answer, Services
 
 HTML = {"content-type": "text/html"}
-STORY = "The moon pulls on the seas, and so they rise and fall twice in a day. " * 8
+STORY = "The moon pulls on the seas, and so they rise and fall twice in a day. " * 70
 ARTICLE = f"""<html><head><title>Tides</title><script>track()</script></head><body><nav><a href="/">Home</a></nav>
-<article><h1>Why seas rise</h1><p>{STORY} See <a href="../moon">the moon</a>.</p></article></body></html>"""
+<article><h1>Why seas rise</h1><p>{STORY} See <a href="../moon">the moon</a>.</p></article>
+<footer>All rights reserved</footer></body></html>"""
 PDF = b"""%PDF-1.4
 1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
 2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
@@ -52,8 +53,17 @@ async def test_an_article_becomes_markdown_with_whole_links(get, services):
     result = await get(Answer(ARTICLE, headers=HTML))
     assert result.content.startswith(f"Tides\nSource: {services.url}/site/a/b\n\n# Why seas rise")
     assert f"[the moon]({services.url}/site/moon)" in result.content
-    assert "track()" not in result.content and "Home" not in result.content
+    assert "track()" not in result.content and "Home" not in result.content and "rights" not in result.content
     assert result.from_web and result.private
+
+
+@pytest.mark.parametrize("count", [3, 600])
+async def test_an_index_keeps_its_heading_table_and_links(get, services, count):
+    links = "".join(f"<li><a href='{n}'>Post number {n}</a></li>" for n in range(count))
+    table = "<table><tr><th>Item</th><th>Cost</th></tr><tr><td>Tea</td><td>3</td></tr></table>"
+    content = (await get(Answer(f"<h1>Index</h1><p>{STORY[:300]}</p>{table}<ul>{links}</ul>", headers=HTML))).content
+    for part in ("# Index", "| Tea | 3 |", f"[Post number 2]({services.url}/site/a/2)"):
+        assert part in content
 
 
 @pytest.mark.parametrize(
@@ -66,9 +76,10 @@ async def test_an_article_becomes_markdown_with_whole_links(get, services):
         ("a,b\n1,<2>".encode("utf-16"), "text/csv; charset=utf-16", "a,b\n1,<2>"),
         ('{"a": "<b>"}', "application/json", '{"a": "<b>"}'),
         ("<!DOCTYPE html><p>Short &amp; bare", "", "Short & bare"),
+        ("<div>" * 900 + "Deep down", "text/html", "Deep down"),
         (PDF, "application/octet-stream", "Annual report"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "bytes",
+    ids=lambda value: value[:30] if isinstance(value, str) else "bytes",
 )
 async def test_kinds_of_content(get, body, kind, text):
     assert (await get(Answer(body, headers={"content-type": kind}))).content.endswith(text)
@@ -79,7 +90,7 @@ async def test_kinds_of_content(get, body, kind, text):
     [
         (Answer("", 404), "HTTP 404"),
         (Answer("", 403), "refuses programs"),
-        (Answer(b"\x89PNG" + bytes(500), headers={"content-type": "image/png"}), "image/png, not a page"),
+        (Answer(b"\x89PNG" + bytes(500), headers={"content-type": "image/png"}), "binary (image/png)"),
         (Answer("<script>draw()</script>", headers=HTML), "JavaScript"),
         (Answer("", headers=HTML), "no readable text"),
         (Answer(b"%PDF-1.4 broken"), "damaged"),

@@ -1,37 +1,21 @@
 """Reads an expression by recursive descent, working out its value and writing down how it was read."""
 
 import operator
-import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from fractions import Fraction
-from typing import TypeVar
 
 from assistant_core import ToolError
 from assistant_tools.calculator import functions
-from assistant_tools.calculator.functions import CONSTANTS, FUNCTIONS, KEEP_THE_UNIT, OF_AN_ANGLE, OF_ONE
+from assistant_tools.calculator.cursor import Cursor
+from assistant_tools.calculator.functions import CONSTANTS, FUNCTIONS, OF_AN_ANGLE, OF_ONE
 from assistant_tools.calculator.number import Number, apply, whole
+from assistant_tools.calculator.terms import Term, attempt, call
 from assistant_tools.calculator.tokens import Token, tokenize
 from assistant_tools.calculator.units import Quantity, conventions, unit_named, written
 
 DEEPEST = 50
-MOST_SECONDS = 1
-LONGEST_STEP = 0.2  # each step is bounded by the size of its numbers, so a longer one was loading a library
 KEYWORDS = ("to", "in", "of", "off", "mod")
 COMPARISONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq", "!=": "ne"}
 CLOSING = {"(": ")", "[": "]"}
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Term:
-    value: Quantity
-    text: str
-    is_percentage: bool = False
-
-    @property
-    def number(self) -> Number:
-        return self.value.to(()).number
 
 
 def evaluate(expression: str) -> tuple[str, str]:
@@ -42,13 +26,13 @@ def evaluate(expression: str) -> tuple[str, str]:
         raise ToolError("The result is undefined: this is a division by zero.") from None
 
 
-class Parser:
+class Parser(Cursor):
     """The methods go from the loosest binding to the tightest."""
 
     def __init__(self, tokens: list[Token]) -> None:
-        self.tokens, self.at, self.depth = tokens, 0, 0
+        super().__init__(tokens)
+        self.depth = 0
         self.notes: list[str] = []  # on conventions that the user may not have meant
-        self.spent, self.clock = 0.0, time.thread_time()
 
     def statement(self) -> tuple[str, str]:
         term = self.conversion()
@@ -184,7 +168,7 @@ class Parser:
                 values, text = [operand.value], operand.text
             if name in OF_AN_ANGLE and text.isdigit() and values[0].number.value > 6:
                 self.notes.append(f"in radians; for degrees write {name}({text}°)")
-            return _call(name, values, text)
+            return call(name, values, text)
         if token.kind == "name":
             known = ", ".join([*FUNCTIONS, *CONSTANTS])
             raise ToolError(f"{token.text[:40]!r} is not known. There are no variables; use numbers and {known}.")
@@ -198,7 +182,7 @@ class Parser:
         while not self.take(closing):
             if spread and self.take("range"):
                 bounds, text = self.arguments(False) if self.peek().text == "(" else ([], "")
-                numbers = _attempt(f"range({text})", functions.integer_range, [x.to(()).number for x in bounds])
+                numbers = attempt(f"range({text})", functions.integer_range, [x.to(()).number for x in bounds])
                 inner, text = [Quantity(number) for number in numbers], f"range({text})"
             elif spread and self.is_list():
                 inner, text = self.arguments(False)
@@ -246,46 +230,3 @@ class Parser:
         if not term.number.is_whole or term.number.value < 0:
             raise ToolError(f"{term.text}! is undefined: a factorial needs a whole number from 0 up.")
         return term.number
-
-    def peek(self, ahead: int = 0) -> Token:
-        return self.tokens[min(self.at + ahead, len(self.tokens) - 1)]
-
-    def advance(self) -> Token:
-        before, self.clock = self.clock, time.thread_time()
-        self.spent += min(self.clock - before, LONGEST_STEP)
-        if self.spent > MOST_SECONDS:
-            raise ToolError("The expression is too large to work out quickly. Work it out in parts.")
-        self.at += 1
-        return self.tokens[self.at - 1]
-
-    def take(self, *wanted: str) -> str:
-        return self.advance().text.lower() if self.peek().text.lower() in wanted else ""
-
-    def expect(self, text: str, shown: str = "") -> None:
-        if self.peek().text != text:
-            raise self.unexpected(repr(shown or text) if text else "an operator")
-        self.advance()
-
-    def unexpected(self, wanted: str) -> ToolError:
-        found = repr(self.peek().text) if self.peek().text else "the end"
-        advice = "Write decimals with a point." if found == "','" else "Write it like (1 + 2) * 3^2 or 5 miles to km."
-        return ToolError(f"Expected {wanted} but found {found}. {advice}")
-
-
-def _call(name: str, values: list[Quantity], text: str) -> Term:
-    name = "ln" if name == "log" and len(values) == 1 else name
-    text = f"{name}({text})"
-    if name in ("sqrt", "cbrt") and len(values) == 1:
-        return Term(values[0].raised(Number(Fraction(1, 2 if name == "sqrt" else 3))), text)
-    unit = values[0].unit if values and name in KEEP_THE_UNIT else ()
-    numbers = [value.to(() if name == "round" and at else unit).number for at, value in enumerate(values)]
-    return Term(Quantity(_attempt(text, FUNCTIONS[name], numbers), unit), text)
-
-
-def _attempt(text: str, function: Callable[..., T], numbers: list[Number]) -> T:
-    try:
-        return function(*numbers)
-    except (ValueError, ZeroDivisionError):
-        raise ToolError(f"{text} is undefined: it has no real value.") from None
-    except TypeError:
-        raise ToolError(f"{text} has the wrong number of arguments.") from None

@@ -7,8 +7,7 @@ from ipaddress import ip_address
 import httpx2
 
 from assistant_core import Context, Result, ToolError
-from assistant_core.network import http_client
-from assistant_core.network import proxy_for as proxy_for
+from assistant_core.network import http_client, proxy_for
 from assistant_core.settings.schema import Settings
 from assistant_core.tooling.invoke import invoke
 from assistant_tools.web.addresses import is_private, literal_address, need_for, web_address

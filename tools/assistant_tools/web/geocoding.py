@@ -50,9 +50,9 @@ async def _named(settings: Settings, name: str, areas: list[str]) -> list[Json]:
     spellings = list(dict.fromkeys([name, bare, f"{bare}市"])) if is_chinese(name) else [name]
     searches = [search(spelling) for spelling in spellings]
     known = next((place for place in places_named(name) if place.area.endswith(".")), None)
-    if known and key(english := known.name.removesuffix(" City")) != key(name):  # 纽约, Bombay, NYC
-        spellings += [known.name, english]
-        searches.append(search(english, countryCode=known.area[:2]))
+    if known and key(known.name) != key(name):  # 纽约, Bombay, NYC
+        spellings.append(known.name)
+        searches.append(search(known.name, countryCode=known.area[:2]))
     found = [place for results in await asyncio.gather(*searches) for place in results]
     found = [place for place in found if all(_is_in(place, area) for area in areas)]
     if areas and not found:  # the service knows more abbreviations, and towns past the first hundred
