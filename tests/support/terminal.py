@@ -40,6 +40,11 @@ class Emulator(pyte.Screen):
             self.scrollback.append(self.buffer[0])
         super().index()
 
+    def select_graphic_rendition(self, *codes, **flags):
+        """pyte has no dim text, so it is kept as `blink`, which the product never uses."""
+        has_palette = 38 in codes or 48 in codes
+        super().select_graphic_rendition(*(5 if code == 2 and not has_palette else code for code in codes), **flags)
+
     @property
     def cells(self):
         """Every row so far, as its characters with their attributes."""

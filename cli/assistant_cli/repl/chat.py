@@ -58,7 +58,7 @@ class Chat:
         """Draw the conversation's last turn again."""
         from assistant_cli.repl.replay import replay
 
-        replay(self.agent.conversation.context, self.view)
+        replay(self.agent.conversation.last_turn, self.view)
 
     async def pick(self, title: str, choices: Sequence[tuple[str, str]]) -> str | None:
         """Let the user choose among (value, label) pairs. None if they back out."""

@@ -45,8 +45,8 @@ async def converse(options: Options, prompt: str) -> int:
 class Loop:
     def __init__(self, chat: Chat, files: list[Path], piped: str) -> None:
         self.chat = chat
-        self._files, self._piped = files, piped  # these go with the first message
-        compose(chat.agent, "", files)  # a file that cannot be attached is refused now, not after the user has written
+        # These go with the first message. A file that cannot be read is refused now, not after the user has written.
+        self._attached, self._piped = compose(chat.agent, "", files).attachments, piped
 
     async def talk(self, keyboard: Keyboard, prompt: str) -> None:
         chat, editor = self.chat, Editor(self.chat, keyboard)
@@ -61,6 +61,7 @@ class Loop:
             if line.strip():
                 await self._until_interrupted(self._act(line.strip()), keyboard)
             line = None if chat.is_over else await editor.read(once_drawn=lambda: self._warming)
+        await self._warming  # Python cannot shut down safely under a thread that is importing
         if chat.agent.conversation.saved and chat.agent.conversation.length:
             keyboard.tell(f"To continue: assistant chat -r {chat.agent.conversation.id}")
 
@@ -97,9 +98,9 @@ class Loop:
             command, argument = found
             await command.run(chat, argument)
             return
-        question = compose(chat.agent, line if is_typed else "", self._files, self._piped if is_typed else line)
-        self._files, self._piped = [], ""
-        await chat.turn(question)
+        question = compose(chat.agent, line, (), self._piped) if is_typed else compose(chat.agent, "", (), line)
+        attachments, self._attached, self._piped = (*self._attached, *question.attachments), (), ""
+        await chat.turn(question._replace(attachments=attachments))
 
     async def _until_interrupted(self, work: Coroutine[Any, Any, None], keyboard: Keyboard) -> None:
         """Neither Ctrl-C nor a failure ends the chat."""
@@ -114,6 +115,8 @@ class Loop:
             self.chat.view.say("Stopped.")
         except AssistantError as error:
             self.chat.view.fail(str(error))
+        except Exception as error:  # a fault of ours, which should not cost the user a conversation that is not saved
+            self.chat.view.fail(f"{type(error).__name__}: {error}")
         finally:
             self.chat.view.close()
             signal.signal(signal.SIGINT, handler)
@@ -123,13 +126,13 @@ class Loop:
     @cached_property
     def _warming(self) -> asyncio.Future[None]:
         """Loads, while the user types, what the first turn would have to wait for."""
-        agent = self.chat.agent
-        tools, is_remote = agent.tools.offered(agent), agent.model.name.partition(":")[0] != "local"
+        tools = self.chat.agent.tools.usable(self.chat.agent).values()
 
         def load() -> None:
+            from assistant_core.models.wire.connection import warm_up
+
             importlib.import_module("assistant_cli.terminal.view")
-            if is_remote:
-                importlib.import_module("openai")
+            warm_up()
             with suppress(AssistantError):  # the turn will report it
                 for tool in tools:
                     _ = tool.spec
@@ -142,5 +145,5 @@ class Loop:
         listed = ", ".join(names[:NAMED_TOOLS]) + (", … (/tools)" if len(names) > NAMED_TOOLS else "")
         tools = f"{len(names)} tool{'s' * (len(names) > 1)}: {listed}" if names else "no tools"
         lines = [f"{agent.model.name} · {tools}", "Type reset to start over, quit to leave, /help for the rest."]
-        waiting = [*(["the piped input"] if self._piped.strip() else []), *map(str, self._files)]
-        return "\n".join([*lines, *([f"With your first message goes {', '.join(waiting)}."] if waiting else [])])
+        waiting = [*(["the piped input"] if self._piped.strip() else []), *(item.name for item in self._attached)]
+        return "\n".join([*lines, *([f"Attached to your first message: {', '.join(waiting)}."] if waiting else [])])

@@ -16,12 +16,6 @@ MOST_CALLS = 5
 MOST_LINES, MOST_CHARACTERS = 20, 2000
 
 
-def last_turn(messages: Sequence[Message]) -> Sequence[Message]:
-    asked = [at for at, message in enumerate(messages) if message.role == "user"]
-    typed = [at for at in asked if messages[at].typed]
-    return messages[(typed or asked or [len(messages)])[-1] :]
-
-
 def calls_of(turn: Sequence[Message], at: int) -> Iterator[Call]:
     """The calls that one message made, with their results."""
     results = {message.call_id: message for message in reversed(turn[at + 1 : at + 1 + len(turn[at].calls)])}
@@ -30,8 +24,8 @@ def calls_of(turn: Sequence[Message], at: int) -> Iterator[Call]:
         yield Call(call, Result(answer.content, is_error=answer.is_error) if answer else None)
 
 
-def replay(messages: Sequence[Message], view: TerminalView) -> None:
-    if not (turn := last_turn(messages)):
+def replay(turn: Sequence[Message], view: TerminalView) -> None:
+    if not turn:
         return
     question = " ".join(turn[0].content[:MOST_CHARACTERS].split())
     view.print([clip(PROMPT + styled(question), view.screen.width)])
@@ -46,8 +40,8 @@ def replay(messages: Sequence[Message], view: TerminalView) -> None:
     view.close()
 
 
-def whole_turn(messages: Sequence[Message], view: TerminalView) -> list[Line]:
-    turn, width = last_turn(messages), view.screen.width
+def whole_turn(turn: Sequence[Message], view: TerminalView) -> list[Line]:
+    width = view.screen.width
     parts = []
     for at, message in enumerate(turn):
         if message.role == "user":

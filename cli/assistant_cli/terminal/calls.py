@@ -90,6 +90,12 @@ class Calls:
                 return self.note(inner)
         return None
 
+    def discount(self, seconds: float) -> None:
+        """The time that the user took to answer is not the tools'."""
+        for call in self.running.values():
+            call.started = min(call.started + seconds, time.monotonic())
+            call.steps.discount(seconds)
+
     def live(self, width: int) -> list[Line]:
         return [line for call in self.running.values() for line in call.live(width)]
 

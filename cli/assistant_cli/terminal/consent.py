@@ -15,7 +15,7 @@ from assistant_core.permissions.approval import Answer, Question
 
 YES = ("y", "yes", "o", "once", "ok", "是", "好", "可以")
 ALWAYS = ("a", "always", "总是")
-_NO = re.compile(r"(?:no?\b|不行?\b|否\b|$)[\s,.:;，。：-]*(.*)", re.IGNORECASE | re.DOTALL)
+_NO = re.compile(r"(?:no?\b|不[行要]?\b|否\b|(?=不)|$)[\s,.:;，。：-]*(.*)", re.IGNORECASE | re.DOTALL)
 
 
 class _Interrupted(Exception):

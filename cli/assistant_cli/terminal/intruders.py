@@ -1,12 +1,12 @@
 """Keeps two things out of the live lines: the echo of keys, and whatever tools print."""
 
-import codecs
+import io
 import os
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 
 @contextmanager
@@ -38,31 +38,29 @@ class StrayOutput:
     """Collects what this process and its children write to the terminal. A file, unlike a pipe, never blocks them."""
 
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115  a child may write to it in any turn
-        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._read = 0
-        self._unfinished = ""
+        self._writer: int | None = None  # kept open, since a child may write to it in any later turn
+        self._reader: BinaryIO = io.BytesIO()
+        self._unfinished = b""
+        with suppress(OSError):  # with no temporary folder, tools print where they like
+            self._writer, path = tempfile.mkstemp()
+            self._reader = open(path, "rb", buffering=0)  # noqa: SIM115
+            os.unlink(path)
 
     @contextmanager
     def collecting(self) -> Iterator[None]:
-        originals = {number: os.dup(number) for number in (1, 2) if os.isatty(number)}
-        for number in originals:
-            os.dup2(self._file.fileno(), number)
-        try:
+        with ExitStack() as stack:
+            for number, stream in enumerate((sys.stdout, sys.stderr), 1):
+                if self._writer and os.isatty(number):
+                    original = os.dup(number)
+                    stack.callback(os.close, original)
+                    stack.callback(os.dup2, original, number)
+                    stack.callback(stream.flush)
+                    os.dup2(self._writer, number)
             yield
-        finally:
-            sys.stdout.flush()
-            sys.stderr.flush()
-            for number, original in originals.items():
-                os.dup2(original, number)
-                os.close(original)
 
     def take(self, everything: bool = False) -> list[str]:
-        """The lines that are new since the last call."""
-        self._file.seek(self._read)
-        data = self._file.readall()
-        self._read += len(data)
-        *lines, self._unfinished = (self._unfinished + self._decoder.decode(data)).split("\n")
+        """The lines that are new since the last call. Of a progress bar, only its last state."""
+        *lines, self._unfinished = (self._unfinished + self._reader.read()).split(b"\n")
         if everything and self._unfinished:
-            lines, self._unfinished = [*lines, self._unfinished], ""
-        return [line.rstrip("\r").rpartition("\r")[2] for line in lines]  # of a progress bar, its last state
+            lines, self._unfinished = [*lines, self._unfinished], b""
+        return [line.rstrip(b"\r").rpartition(b"\r")[2].decode(errors="replace") for line in lines]

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TextIO
 
-from prompt_toolkit.application import create_app_session
+from prompt_toolkit.application import create_app_session, get_app_or_none
 from prompt_toolkit.input import create_input
 from prompt_toolkit.input.typeahead import get_typeahead, store_typeahead
 from prompt_toolkit.key_binding import KeyPress
@@ -21,6 +21,7 @@ from prompt_toolkit.utils import is_dumb_terminal
 from assistant_cli import tty
 from assistant_cli.streams import write
 
+ESCAPE_SECONDS = 0.2  # an escape that nothing follows for this long is the Esc key
 PAUSE_SECONDS = 1  # of silence, after which the user is taken to have stopped typing
 
 
@@ -103,12 +104,17 @@ class Keyboard:
         self._keep(self.input.read_keys())
         if self.input.closed:
             self.interrupt()
+        asyncio.get_running_loop().call_later(ESCAPE_SECONDS, self._stop_at_escape)
+
+    def _stop_at_escape(self) -> None:
+        if self._is_listening and get_app_or_none() is None and self.input.flush_keys():
+            self.interrupt()
 
     def _keep(self, keys: list[KeyPress]) -> None:
         for key in keys:
             if key.key == Keys.ControlC:
                 self.interrupt()
-            elif key.key != Keys.CPRResponse:
+            elif key.key not in (Keys.CPRResponse, Keys.ControlZ):
                 self._kept.append(key)
                 self._last_key = time.monotonic()
 

@@ -54,9 +54,11 @@ class TerminalView:
         self.begin()
         self._take_terminal()
         match event:
-            case Text(text) if text.strip():
-                self._end_thought()
-                self._answer, self._unread, self._has_answered = MarkdownStream(), [text], True
+            case Text(text):
+                self._unread.append(text)
+                if text.strip():
+                    self._end_thought()
+                    self._answer, self._has_answered = MarkdownStream(), True
             case Reasoning(text) if not self._quiet:
                 self._thinking_since = self._thinking_since or time.monotonic()
                 self._thought = (self._thought + text)[-THOUGHT_CHARACTERS:]
@@ -94,11 +96,13 @@ class TerminalView:
     def paused(self) -> Iterator[None]:
         """Leave the terminal to someone else. What happens meanwhile is drawn afterwards."""
         self._release_terminal()
-        self._is_paused = True
+        self._is_paused, since = True, time.monotonic()
         try:
             yield
         finally:
             self._is_paused = False
+            self.calls.discount(time.monotonic() - since)
+            self.start_apart()
             if self._timer:
                 self._take_terminal()
 
@@ -140,7 +144,7 @@ class TerminalView:
         if self._answer:
             self._read_answer()
             self._add("answer", self._answer.finish(self.screen.width))
-            self._answer = None
+        self._answer, self._unread = None, []
         self._end_thought()
 
     def _read_answer(self) -> None:

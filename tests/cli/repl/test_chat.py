@@ -31,12 +31,12 @@ def test_a_chat_with_a_call_a_failure_and_a_reset(server):
     assert len(server.requests[-1]["messages"]) == 2
 
 
-def test_ctrl_c_stops_text_tools_and_approvals_and_the_chat_goes_on(server, folder):
+def test_escape_or_ctrl_c_stops_text_tools_and_approvals_and_the_chat_goes_on(server, folder):
     (folder / "mine.py").write_text('import time\ndef nap():\n    """Sleep."""\n    time.sleep(600)\n')
     server.play(reply("So far", threading.Event()), calls(("nap", {})), calls(("nap", {})), "Still here.")
     with Terminal("chat", "--functions", "mine.py", "one") as terminal:
         terminal.expect("So far")
-        terminal.send(CTRL_C)
+        terminal.send(ESCAPE)
         terminal.enter("two")
         terminal.expect("Allow?")
         terminal.send(CTRL_C)
@@ -111,13 +111,14 @@ def test_a_later_run_replays_the_last_turn_and_recalls_only_what_was_saved(serve
     assert "secret" not in terminal.text
 
 
-def test_piped_input_goes_with_the_first_message(server):
-    with Terminal(shell=f"echo disk is full | {COMMAND} chat") as terminal:
+def test_piped_input_and_attachments_go_with_the_first_message(server):
+    shell = f"echo attached once | (exec 3<&0; echo disk is full | {COMMAND} chat -a /dev/fd/3)"
+    with Terminal(shell=shell) as terminal:
         terminal.enter("why?")
         terminal.enter("and?")
         terminal.enter("q")
         assert terminal.wait() == 0
-    assert "disk is full" in asked(server, 0) and asked(server, 0).endswith("why?")
+    assert all(text in asked(server, 0) for text in ("disk is full", "attached once", "why?"))
     assert asked(server) == "and?"
 
 

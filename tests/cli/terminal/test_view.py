@@ -20,7 +20,9 @@ from assistant_core.tooling.result import Checklist, Diff, Result, Table
 from support.terminal import Emulator
 
 ANSWER = (
-    "# 天气 🙂\n\nIt is **very `warm`** today, and [here](http://a.test) is why. " + "北京今天天气很好，" * 12 + "\n\n"
+    "\n    indented\n# 天气 🙂\n\nIt is **very `warm`** today, and [here](http://a.test) is why. "
+    + "北京今天天气很好，" * 12
+    + "\n\n"
     '- one\n  - two\n\n```python\nx = """a\nb"""\n```\n\n| a | b |\n|---|---|\n| 城市 | *1* |\n\n> the end'
 )
 
@@ -156,7 +158,7 @@ async def test_each_sub_agent_is_drawn_under_its_own_call(staged):
 
 async def test_reasoning_shows_while_it_lasts_and_then_folds(staged):
     with staged() as stage:
-        assert "pondering" in (await stage.show(Reasoning("pondering " * 500))).text
+        assert (await stage.show(Reasoning("pondering " * 500))).style_of("pondering").blink  # dim
         await stage.show(Text("Yes."))
         text = stage.end().text
     assert text.startswith("Thought for ") and text.endswith("\n\nYes.") and "pondering" not in text

@@ -18,7 +18,7 @@ KEYS = [
     ("Tab", "Complete a command, its argument, or @path to attach a file."),
     ("↑, Ctrl-R", "Recall or search earlier messages."),
     ("Ctrl-G", "Write in $EDITOR."),
-    ("Ctrl-C", "Stop the answer, or drop the line."),
+    ("Ctrl-C, Esc", "Stop the answer. At the prompt, Ctrl-C drops the line."),
     ("Ctrl-D", "Leave."),
 ]
 
@@ -108,7 +108,7 @@ async def retry(chat: "Chat", _: str) -> None:
 async def copy_answer(chat: "Chat", part: str) -> None:
     from assistant_cli.terminal.desktop import copy
 
-    said = (message.content for message in reversed(chat.agent.conversation.messages) if message.role == "assistant")
+    said = (message.content for message in reversed(chat.agent.conversation.last_turn) if message.role == "assistant")
     text = next(filter(None, said), None)
     if text is None:
         raise UsageError("There is no answer to copy yet.")
@@ -141,7 +141,7 @@ async def show_last(chat: "Chat", _: str) -> None:
     from assistant_cli.repl.replay import whole_turn
     from assistant_cli.terminal.desktop import page
 
-    lines = whole_turn(chat.agent.conversation.messages, chat.view)
+    lines = whole_turn(chat.agent.conversation.last_turn, chat.view)
     if not lines:
         raise UsageError("There is no turn to show yet.")
     with chat.view.paused():

@@ -1,0 +1,71 @@
+"""Makes the README's picture from a real chat: `python docs/screenshot.py [OPTIONS OF assistant chat]`.
+
+The command runs in a pseudo-terminal, with the embedded model unless the options name another. It needs the test extra.
+"""
+
+import os
+import sys
+import tempfile
+from html import escape
+from itertools import groupby
+from pathlib import Path
+
+DOCS = Path(__file__).resolve().parent
+sys.path.insert(0, str(DOCS.parent / "tests"))
+
+from support.terminal import Terminal  # noqa: E402
+
+QUESTIONS = ["What is 1234 * 5678, and what time is it in Tokyo?", "sales.csv 里每个城市的总销售额是多少？"]
+SALES = "city,amount\n北京,1200\n上海,950\n北京,300\n深圳,780\n上海,410\n"
+
+COLUMNS, CELL_WIDTH, CELL_HEIGHT, MARGIN = 92, 9, 20, 20
+BACKGROUND = "#1b1e24"
+COLOURS = {
+    "default": "#dfe3ea",
+    "red": "#f07178",
+    "green": "#98c379",
+    "blue": "#61afef",
+    "magenta": "#c678dd",
+    "cyan": "#56b6c2",
+}
+FONTS = "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', 'Noto Sans CJK SC', monospace"
+
+
+def chat(options):
+    """The rows of the screen, up to the prompt after the last answer."""
+    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        Path("sales.csv").write_text(SALES, encoding="utf-8")
+        with Terminal("chat", *options, columns=COLUMNS, env={"ASSISTANT_HOME": home}, patience=1800) as terminal:
+            for question in QUESTIONS:
+                terminal.enter(question)
+            terminal.ready()
+            print(terminal.text)
+            screen = terminal.screen
+            return screen.cells[: len(screen.scrollback) + screen.cursor.y + 1]
+
+
+def spans(row):
+    """Each character is placed in its cell, so the columns hold in any font."""
+    visible = [(column, cell) for column, cell in enumerate(row) if cell.data.strip()]
+    for (colour, is_bold, is_dim), run in groupby(visible, lambda item: (item[1].fg, item[1].bold, item[1].blink)):
+        columns, cells = zip(*run, strict=True)
+        places = " ".join(str(MARGIN + column * CELL_WIDTH) for column in columns)
+        look = f'fill="{COLOURS[colour]}"' + ' font-weight="bold"' * is_bold + ' fill-opacity=".6"' * is_dim
+        yield f'<tspan x="{places}" {look}>{escape("".join(cell.data[0] for cell in cells))}</tspan>'
+
+
+def picture(rows):
+    width, height = COLUMNS * CELL_WIDTH + 2 * MARGIN, len(rows) * CELL_HEIGHT + 2 * MARGIN
+    lines = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
+        f' font-family="{FONTS}" font-size="15">',
+        f'<rect width="100%" height="100%" rx="10" fill="{BACKGROUND}"/>',
+        *(f'<text y="{MARGIN + 15 + at * CELL_HEIGHT}">{"".join(spans(row))}</text>' for at, row in enumerate(rows)),
+        "</svg>",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    (DOCS / "screenshot.svg").write_text(picture(chat(sys.argv[1:] or ["-m", "local"])), encoding="utf-8")
