@@ -1,42 +1,47 @@
 """The table of subcommands."""
 
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from assistant_cli.commands import ask, audit, chat, config, doctor, history, memory, models, tools, workflow
-from assistant_cli.options import Options
+from assistant_cli import __version__
 
-app = typer.Typer(
-    help="A chat assistant whose model can act: it calls real tools and shows each call.",
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(chat.chat)
-app.command()(ask.ask)
-app.add_typer(tools.app, name="tools")
-app.add_typer(history.app, name="history")
-app.add_typer(memory.app, name="memory")
-app.add_typer(workflow.app, name="workflow")
-app.command()(audit.audit)
-app.command()(models.models)
-app.command()(config.config)
-app.command()(config.trust)
-app.command()(doctor.doctor)
+# Each name is a function or a group in the module of that name under `commands/`.
+COMMANDS = ("chat", "ask", "tools", "history", "memory", "audit", "workflow", "models", "config", "trust", "doctor")
 
 
-@app.callback(invoke_without_command=True)
-def bare(
-    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
-) -> None:
-    if version:
-        from assistant_cli import __version__
+def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        callback=_bare,
+        invoke_without_command=True,
+        help="A chat assistant whose model can act: it calls real tools and shows each call.",
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        module = import_module(f"assistant_cli.commands.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command()(getattr(module, name))
+    return app
 
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
         typer.echo(f"assistant {__version__}")
         raise typer.Exit
+
+
+def _bare(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
     if context.invoked_subcommand is None:
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
             context.fail("Without a terminal, name a command, such as `assistant ask`.")
-        chat.start(Options())
+        build_app(["chat"])(["chat"], prog_name="assistant")

@@ -1,18 +1,20 @@
 """The process: quick to start, and quick to leave."""
 
 import gc
+import os
+import sys
 
 
 def main() -> None:
     gc.disable()  # imports make many objects and no garbage; `running.run` switches it back on
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package's metadata
 
     from assistant_cli import lazy_sdk
+    from assistant_cli.app import COMMANDS, build_app
 
     lazy_sdk.install()
-
-    from assistant_cli.app import app
-
+    named = [name for name in sys.argv[1:2] if name in COMMANDS]  # the others need not be built
     try:
-        app(prog_name="assistant")
+        build_app(named or COMMANDS)(prog_name="assistant")
     finally:
         gc.freeze()  # spares the last collection

@@ -20,7 +20,7 @@ async def equip(agent: Agent, options: Options) -> None:
         agent.role = role_named(options.role, agent.settings.roles)
     tools = agent.tools
     tools.web = not options.no_web
-    for tool in builtin_tools():
+    for tool in builtin_tools(agent.store):
         tools.add(tool)
     if options.no_tools:
         tools.only = set()

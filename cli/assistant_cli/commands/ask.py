@@ -18,7 +18,9 @@ class OutputFormat(StrEnum):
 def ask(
     options: Options,
     prompt: Annotated[list[str] | None, Argument(help="The question. @FILE attaches a file.")] = None,
-    output_format: Annotated[OutputFormat, Option(help="How to print the turn.")] = OutputFormat.text,
+    output_format: Annotated[
+        OutputFormat, Option(metavar="text|json|stream-json", help="How to print the turn.")
+    ] = OutputFormat.text,
     schema: Annotated[
         str | None, Option(metavar="JSON_OR_FILE", help="Answer in JSON that matches this JSON Schema.")
     ] = None,

@@ -1,8 +1,7 @@
-"""`assistant config` and `assistant trust`: the settings, and whose files may set them."""
+"""`assistant config`: the settings and their sources."""
 
 import json
 import sys
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -39,18 +38,3 @@ def config(
                 )
         write_columns(sys.stdout, [("SETTING", "FROM", "VALUE"), *rows])
         print(f"\nSettings file: {config_folder() / 'config.toml'}\nData folder:   {data_folder()}")
-
-
-def trust(revoke: Annotated[bool, Option("--revoke", help="Stop trusting it.")] = False) -> None:
-    """Trust this folder's .env, tools and MCP servers."""
-    from assistant_cli.running import reported
-    from assistant_cli.streams import write
-    from assistant_core.settings.dotenv import FolderEnv
-    from assistant_core.settings.trust import set_trust
-
-    with reported():
-        env = FolderEnv(Path.cwd())
-        set_trust(env.folder, not revoke)
-        write(sys.stdout, f"{env.folder} is {'no longer' if revoke else 'now'} trusted.\n")
-        if env.host and not revoke:
-            write(sys.stdout, f"Its .env sends conversations to {env.host}.\n")
