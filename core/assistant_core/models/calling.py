@@ -1,6 +1,6 @@
 """Gets tool calls out of a server's model: natively where the server can, and by prompt where it cannot."""
 
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 
 from assistant_core.errors import ToolsUnsupported
 from assistant_core.models.leaked.recovery import with_leaked_calls
@@ -11,25 +11,26 @@ from assistant_core.models.wire.server import ServerModel
 class ToolCalling:
     def __init__(self, server: ServerModel, prompted: bool = False) -> None:
         self.server = server
-        self._prompted = self._wrap() if prompted else None
+        self._is_native = not prompted
+        self._prompted: Model | None = None
 
     @property
     def name(self) -> str:
         return self.server.name
 
     async def stream(self, request: Request) -> Stream:
-        pieces = self._prompted.stream(request) if self._prompted else self.server.stream(request)
-        if request.tools and not self._prompted:
-            pieces = with_leaked_calls(pieces, request.tools)
-        try:
-            async with aclosing(pieces):
-                async for piece in pieces:
-                    yield piece
-        except ToolsUnsupported:
-            self._prompted = self._wrap()
-            async with aclosing(self._prompted.stream(request)) as pieces:
-                async for piece in pieces:
-                    yield piece
+        if self._is_native:
+            pieces = self.server.stream(request)
+            with suppress(ToolsUnsupported):
+                async with aclosing(with_leaked_calls(pieces, request.tools) if request.tools else pieces) as pieces:
+                    async for piece in pieces:
+                        yield piece
+                return
+            self._is_native = False
+        self._prompted = self._prompted or await self._wrap()
+        async with aclosing(self._prompted.stream(request)) as pieces:
+            async for piece in pieces:
+                yield piece
 
     async def window(self) -> int | None:
         return await self.server.window()
@@ -40,7 +41,8 @@ class ToolCalling:
     async def aclose(self) -> None:
         await self.server.aclose()
 
-    def _wrap(self) -> Model:
+    async def _wrap(self) -> Model:
+        from assistant_core.models.prompted.guided import Guided
         from assistant_core.models.prompted.model import Prompted
 
-        return Prompted(self.server)
+        return Guided(self.server) if (await self.server.facts()).constrains else Prompted(self.server)

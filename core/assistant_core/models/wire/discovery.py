@@ -15,6 +15,7 @@ WINDOW_FIELDS = ("max_model_len", "context_window", "max_context_length", "conte
 class Facts(NamedTuple):
     window: int | None = None
     drops_tools: bool = False  # llama.cpp accepts tools for a template that has none, and silently drops them
+    constrains: bool = False  # it holds a reply to a JSON Schema
 
 
 def model_entries(listing: Any) -> list[Json]:
@@ -46,7 +47,9 @@ async def discover(connection: Connection, model: str, self_hosted: bool) -> Fac
             as_object(one.get("config")).get("context_length") for one in as_objects(entry.get("loaded_instances"))
         ]
     drops_tools = as_object(llama.get("chat_template_caps")).get("supports_tools") is False
-    return Facts(_first_size(loaded) or window, drops_tools)
+    return Facts(
+        _first_size(loaded) or window, drops_tools, "default_generation_settings" in llama or "models" in ollama
+    )
 
 
 def _named(entries: Any, model: str) -> list[Json]:

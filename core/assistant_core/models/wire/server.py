@@ -52,7 +52,7 @@ class ServerModel:
     async def window(self) -> int | None:
         if self._settings.context_window:
             return self._settings.context_window
-        known = (await self._discover()).window or self._store.get("windows", self._key)
+        known = (await self.facts()).window or self._store.get("windows", self._key)
         if not known and not is_loopback(self.connection.url):  # a local server rarely loads the trained window
             known = listed_window(self.name, self._store)
         return known or self._provider.context_window
@@ -61,7 +61,7 @@ class ServerModel:
         await self.connection.aclose()
 
     async def stream(self, request: Request) -> Stream:
-        drops_tools = (await self._discover()).drops_tools
+        drops_tools = (await self.facts()).drops_tools
         quirks = {*self._provider.quirks, *self._learned, *(self._store.get("quirks", self._key) or [])}
         dialect = Dialect(self._model or "", self._key, quirks, self._settings, {tool.name for tool in request.tools})
         failures = 0
@@ -162,7 +162,7 @@ class ServerModel:
             if self._store.get("quirks", self._key) != sorted(self._learned):
                 self._store.put("quirks", self._key, sorted(self._learned), seconds=7 * DAY)
 
-    async def _discover(self) -> Facts:
+    async def facts(self) -> Facts:
         if not self._model:
             self._model = next((name for name in await self.models() if "embed" not in name.lower()), None)
             if not self._model:
