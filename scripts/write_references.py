@@ -1,4 +1,4 @@
-"""Writes the generated parts of the manual: `python scripts/write_references.py`. A test checks that they are current."""
+"""Writes the generated parts of the manual: `python scripts/write_references.py`."""
 
 import json
 import re

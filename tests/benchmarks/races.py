@@ -31,7 +31,8 @@ async def wait(key: int, seconds: float = 0) -> int:
 '''
 SECTION = (
     "## Tides\n\n" + "The **moon** pulls the `sea` 潮汐 twice a day. " * 12 + "\n\n" + "- high *water*\n" * 5
-    + "\n```python\n" + "height = sin(hour / 2)  # metres\n" * 20 + "```\n\n| port | m |\n|---|---|\n" + "| a | 1 |\n" * 5 + "\n"
+    + "\n```python\n" + "height = sin(hour / 2)  # metres\n" * 20
+    + "```\n\n| port | m |\n|---|---|\n" + "| a | 1 |\n" * 5 + "\n"
 )  # fmt: skip
 MARKDOWN = (SECTION * 20)[:16_000]
 READS_KEYS = b"\x1b[?2004h"
