@@ -121,7 +121,7 @@ class Loop:
             self.chat.view.close()
             signal.signal(signal.SIGINT, handler)
         if not self.chat.is_over:
-            self.chat.view.print([[]])
+            keyboard.tell("")
 
     @cached_property
     def _warming(self) -> asyncio.Future[None]:
