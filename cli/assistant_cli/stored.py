@@ -40,11 +40,16 @@ def print_json(value: object) -> None:
     write(sys.stdout, json_text(value))
 
 
-def print_rows(rows: Sequence[Sequence[str]], if_none: str, limit: int = 0) -> None:
+def print_rows(rows: Sequence[Sequence[str]], if_none: str, limit: int = 0, *, wrap: bool = False) -> None:
+    """A row that is wider than the terminal is cut, unless it is to `wrap`."""
     if not rows:
         warn(if_none)
         return
-    write_columns(sys.stdout, rows)
+    if wrap:
+        write_columns(whole := io.StringIO(), rows)
+        write(sys.stdout, whole.getvalue())
+    else:
+        write_columns(sys.stdout, rows)
     if len(rows) == limit:
         warn(f"These are the latest {limit}. -n 0 shows all.")
 

@@ -19,6 +19,7 @@ class Outcome(StrEnum):
     error = "error"
     refused = "refused"
     stopped = "stopped"
+    unknown = "unknown"
 
 
 def audit(

@@ -60,7 +60,8 @@ def search(
         if as_json:
             print_json([match._asdict() | {"time": timestamp(match.time)} for match in found])
         else:
-            print_rows([(m.conversation, when(m.time), m.role, m.text) for m in found], "No message matches.", limit)
+            rows = [(match.conversation, when(match.time), match.role, match.text) for match in found]
+            print_rows(rows, "No message matches.", limit, wrap=True)
 
 
 @app.command()

@@ -28,7 +28,7 @@ def list_memories(as_json: AsJson = False) -> None:
             print_json([memory._asdict() | {"time": timestamp(memory.time)} for memory in found])
         else:
             rows = [(str(memory.id), when(memory.time, "%Y-%m-%d"), memory.text) for memory in found]
-            print_rows(rows, "Nothing has been remembered yet.")
+            print_rows(rows, "Nothing has been remembered yet.", wrap=True)
 
 
 @app.command()

@@ -8,7 +8,7 @@ from assistant_core.storage.transcript import Note, Transcript
 
 KIND = "aside"
 READER = "read_more"  # the tool
-GAP = '\n[… {missing:,} characters left out. {reader}(id="{id}", offset={offset}) reads on; add search="…" to find lines.]\n'
+GAP = '\n[… {missing:,} characters left out. {reader}(id="{id}", offset={offset}) reads on, or give it a search.]\n'
 GAP_ID = rf'characters left out\. {READER}\(id="(\w+)"'
 GAP_LENGTH = 130
 

@@ -20,7 +20,7 @@ class Conversation:
         """Nothing of it reaches the disk unless it is `saved`. A sub-agent's conversation has a `parent`."""
         self.store, self.parent = store, parent
         self.root: Conversation = parent.root if parent else self
-        self.transcript = Transcript(store.database, saved, self.root.transcript if parent else None)
+        self.transcript: Transcript = Transcript(store.database, saved, self.root.transcript if parent else None)
         self.asides = Asides(self.transcript)
         self.gauge = Gauge()
         self._stand_ins: list[Message] = []

@@ -22,7 +22,10 @@ COMMON_WORDS = (
     "one or our out please re remember s she should so some t tell than thank thanks that the their them then there "
     "these they this to up us user ve very want was we were what when where which who why will with would you your"
 )
-COMMON_CHINESE = "用户|什么|怎么|记得|记住|知道|告诉|可以|一下|[我你他她它们的地得了着过是在有和与或也都就还不没吗呢吧啊么哪谁这那个些一请帮要会能给把被很好]"
+COMMON_CHINESE = (
+    "用户|什么|怎么|记得|记住|知道|告诉|可以|一下|"
+    "[我你他她它们的地得了着过是在有和与或也都就还不没吗呢吧啊么哪谁这那个些一请帮要会能给把被很好]"
+)
 
 
 async def relevant(agent: "Agent", query: str, most: int, emit: Emit) -> list[Memory]:

@@ -28,7 +28,7 @@ def logged_calls(
     since: float = 0,
     most: int | None = None,
 ) -> Iterator[Logged]:
-    """The latest calls that match, oldest first. `tool` may have wildcards, and `conversation` is the start of an id."""
+    """The latest calls that match, oldest first. `tool` may have wildcards; `conversation` is an id's start."""
     rows = store.database.rows(
         f"SELECT {', '.join(Logged._fields)} FROM audit WHERE tool GLOB ?1 AND instr(conversation, ?2) = 1 "
         "AND ?3 IN ('', outcome) AND time >= ?4 ORDER BY id DESC LIMIT ?5",

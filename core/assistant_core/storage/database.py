@@ -11,6 +11,7 @@ from typing import Any
 
 from assistant_core.errors import AssistantError, UsageError
 from assistant_core.storage.schema import MIGRATIONS
+from assistant_core.storage.turns import Turns
 
 PATIENCE_SECONDS = 15  # for another process's write
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -29,8 +30,9 @@ class Database:
         self._cannot_read = self._cannot_write = ""
         self._has_warned = False
         self._connection: sqlite3.Connection | None = None
+        self.turns = Turns(None)
         try:
-            self._connection = _open(path)
+            self._connection, self.turns = _open(path), Turns(path)
         except (sqlite3.Error, OSError) as error:
             self._cannot_write = self._explain(error)
             self._connection = _open_to_read(path) if path and not _is_damage(error) else None
@@ -74,6 +76,7 @@ class Database:
         with self.lock:
             if self._connection:
                 self._connection.close()
+            self.turns.close()
             self._connection = None
             self._cannot_read = self._cannot_write = "The store has been closed."
 

@@ -15,7 +15,7 @@ LISTED = "SELECT id, title, created, updated, length FROM conversations"
 FORGET_CALLS = (
     "UPDATE audit SET arguments = NULL, allowed_by = substr(allowed_by, 1, instr(allowed_by || '(', '(') - 1)"
 )
-BEFORE_MATCH, AFTER_MATCH = 25, 90
+BEFORE_MATCH, AFTER_MATCH = 30, 90
 
 
 class Listed(NamedTuple):

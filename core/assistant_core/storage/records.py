@@ -31,7 +31,8 @@ def to_record(message: Message) -> Json:
 def from_record(record: Json) -> Message:
     attachments = tuple(Attachment(**item) for item in record.get("attachments", ()))
     calls = tuple(ToolCall(**call) for call in record.get("calls", ()))
-    return Message(**record | {"attachments": attachments, "calls": calls})
+    fields: Json = record | {"attachments": attachments, "calls": calls}
+    return Message(**fields)
 
 
 def read_message(body: str) -> Message:

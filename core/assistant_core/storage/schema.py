@@ -8,8 +8,7 @@ CREATE TABLE conversations (
     created REAL NOT NULL,
     updated REAL NOT NULL,
     length INTEGER NOT NULL,
-    revision INTEGER NOT NULL,  -- counts the saves, so that a process notices another's
-    writer INTEGER  -- the process that is in the middle of a turn
+    revision INTEGER NOT NULL  -- counts the saves, so that a process notices another's
 ) WITHOUT ROWID;
 CREATE INDEX conversations_by_time ON conversations (parent, updated);
 

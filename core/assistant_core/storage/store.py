@@ -63,16 +63,28 @@ class Store:
             del self._unsaved[space, key]
 
     def audit(
-        self, conversation: "Conversation", call: ToolCall, *, allowed_by: str, outcome: str, seconds: float
-    ) -> None:
-        """Log a call. Its arguments come masked. A sub-agent's call goes under the conversation that it serves."""
+        self,
+        conversation: "Conversation",
+        call: ToolCall,
+        *,
+        allowed_by: str,
+        outcome: str,
+        seconds: float,
+        replacing: int | None = None,
+    ) -> int | None:
+        """Log a call, and return the entry. Its arguments come masked.
+
+        A call that changes something is logged before it runs too, in case the process is killed; the outcome then
+        replaces that entry. A sub-agent's call goes under the conversation that it serves.
+        """
         root = conversation.root
         saved = conversation.saved or root.saved
         arguments = to_text(call.arguments) if saved else None
         allowed_by = allowed_by if saved else allowed_by.partition("(")[0]  # a rule's scope is content too
         row = time.time() - seconds, root.id, storable(call.name), arguments, storable(allowed_by), outcome, seconds
         with self.database.if_possible(), self.database.writing() as connection:
-            connection.execute("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
+            return connection.execute("REPLACE INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (replacing, *row)).lastrowid
+        return replacing
 
     def recent_prompts(self) -> list[str]:
         """What the user typed in saved conversations, newest first, each once."""

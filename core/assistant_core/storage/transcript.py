@@ -44,10 +44,10 @@ class Transcript:
 
     def open(self, id: str) -> None:
         """Take up a stored conversation. If a turn is running in another process, take a copy from before it."""
-        sql = "SELECT length, revision, writer FROM conversations WHERE id = ?"
-        self._stored, self._revision, writer = self.database.rows(sql, id)[0]
+        sql = "SELECT length, revision FROM conversations WHERE id = ?"
+        self._stored, self._revision = self.database.rows(sql, id)[0]
         self.id, self._source, self._unread = id, id, self._stored
-        if writer and _is_running(writer):
+        if self._is_in_a_turn and self.database.turns.is_running_elsewhere(id):
             self._stored = self.last_question() or 0
             del self.messages[self._stored :]
             self._step_aside()
@@ -123,6 +123,7 @@ class Transcript:
     def fork(self) -> None:
         """Go on under a new id, leaving the stored conversation as it is."""
         self._read_back_to(0)
+        self.database.turns.mark(self.id, is_running=False)
         self.id = new_id()
 
     def save(self) -> None:
@@ -134,6 +135,7 @@ class Transcript:
                     return
                 self._write_messages(connection)
                 self._write_notes(connection)
+                self.database.turns.mark(self.id, self._is_in_a_turn)
             self._source, self._revision, self._stored = self.id, self._revision + 1, self.length
             self._new_notes, self._dropped = [], {}
 
@@ -147,17 +149,17 @@ class Transcript:
                 return False
             if row[0] != self._revision:
                 self._step_aside()
-        last = self._messages[-1] if self._messages else None
-        in_a_turn = last is not None and (last.role != "assistant" or bool(last.calls))
+        row = self.id, self.parent.id if self.parent else None, self._new_title(), time.time(), self.length
         connection.execute(
-            "INSERT INTO conversations VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6, ?7) ON CONFLICT (id) DO UPDATE SET "
-            "title = coalesce(nullif(?3, ''), title), updated = ?4, length = ?5, revision = ?6, writer = ?7",
-            (
-                *(self.id, self.parent.id if self.parent else None, self._new_title(), time.time()),
-                *(self.length, self._revision + 1, os.getpid() if in_a_turn else None),
-            ),
+            "INSERT INTO conversations VALUES (?1, ?2, ?3, ?4, ?4, ?5, ?6) ON CONFLICT (id) DO UPDATE SET "
+            "title = coalesce(nullif(?3, ''), title), updated = ?4, length = ?5, revision = ?6",
+            (*row, self._revision + 1),
         )
         return True
+
+    @property
+    def _is_in_a_turn(self) -> bool:
+        return any(last.role != "assistant" or last.calls for last in self.since(max(self.length - 1, 0)))
 
     def _new_title(self) -> str:
         if self._first_unsaved or not self._messages:
@@ -209,14 +211,3 @@ class Transcript:
                 wanted = range(position, self._unread)
                 self._messages[:0] = [read_message(bodies[at]) if at in bodies else LOST for at in wanted]
                 self._unread = position
-
-
-def _is_running(process: int) -> bool:
-    """Whether it is another process, and alive. Where that cannot be asked, the revision keeps writers apart."""
-    if os.name != "posix" or process == os.getpid():
-        return False
-    try:
-        os.kill(process, 0)
-    except OSError:
-        return False
-    return True
