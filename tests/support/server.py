@@ -72,11 +72,27 @@ def history_fault(messages):
     return "a call has no result" if open_calls else None
 
 
-class ModelServer(ThreadingHTTPServer):
-    """Gives the replies of `script` in turn, the last one from then on. A reply may be a function of the request."""
+class LoopbackServer(ThreadingHTTPServer):
+    """Serves for the length of a `with` block."""
 
     daemon_threads = True
     request_queue_size = 256
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), OSError):  # a client may leave at any point
+            super().handle_error(request, client_address)
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class ModelServer(LoopbackServer):
+    """Gives the replies of `script` in turn, the last one from then on. A reply may be a function of the request."""
 
     def __init__(self, *script):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -92,18 +108,6 @@ class ModelServer(ThreadingHTTPServer):
         step = self._script.pop(0) if len(self._script) > 1 else self._script[0]
         step = step(body) if callable(step) else step
         return reply(step) if isinstance(step, str) else step
-
-    def handle_error(self, request, client_address):
-        if not isinstance(sys.exception(), ConnectionError):  # a client may leave at any point
-            super().handle_error(request, client_address)
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -5,13 +5,13 @@ with Services() as services:
 """
 
 import json
-import sys
-import threading
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from email.utils import format_datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, unquote, urlsplit
+
+from support.server import LoopbackServer
 
 NAMES = "geocoding forecast tavily brave bocha bbc chinanews kr36 tencent tencent_search yahoo frankfurter"
 NOTHING = "zzzz"  # a query with this in it finds nothing
@@ -70,9 +70,7 @@ def feed(*items):
     return f'<?xml version="1.0" encoding="UTF-8"?><rss version="2.0"><channel>{entries}</channel></rss>'
 
 
-class Services(ThreadingHTTPServer):
-    daemon_threads = True
-
+class Services(LoopbackServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -94,18 +92,6 @@ class Services(ThreadingHTTPServer):
         answer = script.pop(0) if len(script) > 1 else script[0]
         answer = _USUAL.get(request.service, lambda _: Answer("", 404))(request) if answer is None else answer
         return answer if isinstance(answer, Answer) else Answer(answer)
-
-    def handle_error(self, request, client_address):
-        if not isinstance(sys.exception(), OSError):  # a client may leave at any point
-            super().handle_error(request, client_address)
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):

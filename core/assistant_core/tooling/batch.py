@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from assistant_core.events import Emit, Notice
@@ -19,6 +20,7 @@ class Batch:
         self._calls: list[ToolCall] = []
         self._tasks: list[asyncio.Task[Result]] = []
         self._lanes: dict[asyncio.Task[Result], Lane] = {}
+        self._early: dict[str, Result] = {}  # results that came before the reply was whole, by call
         self._reply_is_whole = asyncio.Event()
         self._next_may_start: asyncio.Event | None = None
 
@@ -40,7 +42,7 @@ class Batch:
         async def run() -> Result:
             if may_start:
                 await may_start.wait()
-            result = await Dispatch(self._agent, call, self._emit).run(wait_for_turn)
+            result = await Dispatch(self._agent, call, self._emit, self._keep).run(wait_for_turn)
             next_may_start.set()
             return result
 
@@ -49,41 +51,36 @@ class Batch:
         self._tasks.append(task := asyncio.create_task(run()))
 
     async def finish(self, calls: Sequence[ToolCall]) -> list[Result]:
-        """Run the whole reply's calls. Each result is saved as it comes, so that a crash loses none."""
+        """Run the calls of the whole reply, which has been saved."""
         if not all(map(_same, self._calls, calls)) or len(self._calls) > len(calls):
             await self.drop()
         for call in calls[len(self._calls) :]:
             self.start(call)
-        for call, task in zip(calls, self._tasks, strict=True):
-            self._saving(call, task)
         self._reply_is_whole.set()
+        for call in calls:
+            if call.id in self._early:
+                self._keep(call, self._early[call.id])
         return await asyncio.gather(*self._tasks)
 
     async def drop(self) -> None:
         """Stop every call that is still waiting or running."""
         tasks, self._tasks, self._calls, self._next_may_start = self._tasks, [], [], None
+        self._early.clear()
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _saving(self, call: ToolCall, task: asyncio.Task[Result]) -> None:
-        def save(_: object = None) -> None:
-            if not task.cancelled() and not task.exception():
-                self._agent.conversation.add(self._message(call, task.result()))
-
-        if task.done():
-            save()
-        else:
-            task.add_done_callback(save)
-
-    def _message(self, call: ToolCall, result: Result) -> Message:
-        content, cap = result.content, self._agent.settings.max_result
+    def _keep(self, call: ToolCall, result: Result) -> None:
+        """Save a result at once, so that a crash loses none. It can only follow the reply that asked for it."""
+        if not self._reply_is_whole.is_set():
+            self._early[call.id] = result
+            return
+        content, cap, conversation = result.content, self._agent.settings.max_result, self._agent.conversation
         if len(content) > cap:
             self._emit(Notice(f"{call.name} gave {len(content):,} characters. The model gets the start and the end."))
-            content = self._agent.conversation.set_aside(content, cap, private=result.private, from_web=result.from_web)
-        return Message(
-            "tool", content, call_id=call.id, is_error=result.is_error, private=result.private, from_web=result.from_web
-        )
+            content = conversation.set_aside(content, cap, private=result.private, from_web=result.from_web)
+        marks = Message("tool", is_error=result.is_error, private=result.private, from_web=result.from_web)
+        conversation.add(replace(marks, content=content, call_id=call.id))
 
 
 def _same(early: ToolCall, final: ToolCall) -> bool:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 Lane = Literal["early", "together", "alone"]
 WaitForTurn = Callable[[Lane], Awaitable[bool]]  # returns when the call may start, and says whether it had to wait
+Keep = Callable[[ToolCall, Result], None]  # saves a result before anyone is shown it
 
 STOPPED = Result.error("Stopped before it finished.")
 _held_lock: ContextVar[asyncio.Lock | None] = ContextVar("held_lock", default=None)
@@ -35,8 +36,9 @@ _held_lock: ContextVar[asyncio.Lock | None] = ContextVar("held_lock", default=No
 class Dispatch:
     """One call on its way to a result. Every failure becomes a result that the model can act on."""
 
-    def __init__(self, agent: "Agent", call: ToolCall, emit: Emit) -> None:
-        self.agent, self.call, self.emit = agent, call, emit
+    def __init__(self, agent: "Agent", call: ToolCall, emit: Emit, keep: Keep | None = None) -> None:
+        self.agent, self.call, self.emit, self.keep = agent, call, emit, keep
+        self.audit_entry: int | None = None
         self.allowed_by = ""
         self.started: float | None = None
         self.ran: Tool | None = None
@@ -82,6 +84,7 @@ class Dispatch:
             self.ran = tool
             if not tool.changes_nothing:
                 self.agent.conversation.note_effect(self.call)
+                self._audit("unknown", 0)  # which stands if the process is killed
             return await self._execute(context, arguments)
 
     def _find(self) -> Tool:
@@ -124,15 +127,21 @@ class Dispatch:
         started = self._announce()
         seconds = time.monotonic() - started
         result = self.agent.secrets.mask_result(_labelled(result, self.ran) if self.ran else result)
-        self.agent.store.audit(
+        self._audit(outcome, seconds)
+        if self.keep and outcome != "stopped":
+            self.keep(self.call, result)
+        self.emit(ToolFinished(self.call, result, seconds))
+        return result
+
+    def _audit(self, outcome: str, seconds: float) -> None:
+        self.audit_entry = self.agent.store.audit(
             self.agent.conversation,
             replace(self.call, arguments=self.agent.secrets.mask_json(self.call.arguments)),
             allowed_by=self.allowed_by,
             outcome=outcome,
             seconds=seconds,
+            replacing=self.audit_entry,
         )
-        self.emit(ToolFinished(self.call, result, seconds))
-        return result
 
 
 @asynccontextmanager

@@ -13,6 +13,7 @@ class Lesson(NamedTuple):
     notice: str = ""  # for a change that the user would want to know of
 
 
+NO_TOOLS = "This server takes no tools for this model, so they are described in the prompt."
 _REFUSED = r"unsupported|not supported|extra_forbidden|not permitted|not allowed|unknown|unrecognized|unexpected"
 
 # The first lesson that matches and is not yet known applies, so a repeated complaint leads on to the next one.
@@ -21,7 +22,11 @@ LESSONS = [
     Lesson(
         r"tools with reasoning_effort", "no_effort", "This server takes tools only with reasoning off, so it is off."
     ),
-    Lesson(r"not support (tools|function)|tool.(use|call\w*|choice).{0,40}(not support|requires)|--jinja", "prompted"),
+    Lesson(
+        r"not support (tools|function)|tool.(use|call\w*|choice).{0,40}(not support|requires)|--jinja",
+        "prompted",
+        NO_TOOLS,
+    ),
     Lesson(r"must be passed back|reasoning_content\W* is missing", "needs_reasoning"),
     Lesson(r"must be passed back|reasoning_content\W* is missing", "needs_reasoning_text"),
     Lesson(r"missing a .?thought.signature", "needs_signature"),
@@ -55,5 +60,5 @@ def lesson_from(failure: Failure, body: Json, known: set[str]) -> Lesson | None:
         and "prompted" not in known
         and failure.says(rf"^(?=.*({_REFUSED}))(?!.*schema).*\btools\b(?![.\[])")
     ):
-        return Lesson("", "prompted")
+        return Lesson("", "prompted", NO_TOOLS)
     return None
