@@ -32,4 +32,4 @@ def _read(path: Path, settings: Settings) -> Any:
         return read_text(path)
     from assistant_tools.data.records import read_records
 
-    return read_records(path, settings)
+    return read_records(path.resolve(), settings)

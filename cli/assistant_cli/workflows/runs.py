@@ -18,7 +18,7 @@ from assistant_cli.workflows.inputs import read_inputs
 from assistant_cli.workflows.progress import RunView
 from assistant_core import Agent
 from assistant_core.errors import AssistantError, UsageError
-from assistant_core.messages import Json, Message
+from assistant_core.messages import Json
 from assistant_core.tooling.invoke import invoke
 from assistant_core.workflows.check import checked_inputs
 from assistant_core.workflows.definition import read_workflow
@@ -41,7 +41,7 @@ async def start(options: Options, name: str, words: list[str], only_check: bool,
             write(out, f"{workflow.name} is ready to run.\n")
             return
         if any(step.prompt and not (workers_only and step.for_each) for step in workflow.steps):
-            agent.meter.begin_turn(ensure_model(agent).name)
+            agent.meter.check_price(ensure_model(agent).name)
         id = os.urandom(4).hex()
         async with _engine(agent, view, [] if workers_only else [id]) as engine:
             from assistant_core.workflows.runner import begin
@@ -112,10 +112,7 @@ async def _carry_on(engine: "Engine", id: str, words: list[str], unknown: str, o
 
     agent = engine.agent
     agent.permissions.approve = approver()
-    # What the user typed names paths and addresses, as in a question. It is no conversation to keep.
-    agent.conversation = agent.spawn().conversation
-    agent.conversation.saved = False
-    agent.conversation.add(Message("user", "\n".join(word.partition("=")[2] for word in words), typed=True))
+    agent.permissions.typed += [word.partition("=")[2] for word in words]
     advice = f"To carry on: assistant workflow resume {id}"
     try:
         output = await carry_on(engine, id, partial(_decide, unknown))
@@ -162,5 +159,5 @@ def _given(options: Options) -> Json:
 def _combined(first: Json, now: Json) -> Options:
     values = {name: value for name, value in first.items() if name not in ("quiet", "debug")} | now
     values |= {name: [*first[name], *now[name]] for name in first.keys() & now.keys() if isinstance(now[name], list)}
-    paths = {name: list(map(Path, values.get(name, []))) for name in ("functions", "mcp_config")}
+    paths: Json = {name: list(map(Path, values.get(name, []))) for name in ("functions", "mcp_config")}
     return Options(**values | paths)

@@ -4,7 +4,9 @@ import os
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib import invalidate_caches
+from importlib.util import cache_from_source
 from pathlib import Path
 from types import ModuleType
 
@@ -58,7 +60,7 @@ class ToolFiles:
             tools = tools_in(await invoke(_run, {"path": path}))
         except (Exception, SystemExit) as error:
             emit(Notice(f"Left out the tools in {path}{_describe(error, path)}"))
-            self._watch_helpers(path, (frame.filename for frame in traceback.extract_tb(error.__traceback__)))
+            self._watch_helpers(path, _files_to_blame(error, path.parent))
             return []
         finally:
             new = (sys.modules[name] for name in sys.modules.keys() - known)
@@ -73,8 +75,11 @@ class ToolFiles:
                 self._helpers[helper.stem] = helper, stamp(helper)
 
     def _forget(self) -> None:
-        for name in self._helpers:
+        for name, (path, before) in self._helpers.items():
             sys.modules.pop(name, None)
+            if stamp(path) != before:  # bytecode misses a change within the same second
+                with suppress(OSError):
+                    os.unlink(cache_from_source(str(path)))
         self._loaded, self._helpers = {}, {}
 
 
@@ -96,6 +101,14 @@ def _run(path: Path) -> ModuleType:
     finally:
         sys.path.remove(str(path.parent))
     return module
+
+
+def _files_to_blame(error: BaseException, folder: Path) -> Iterator[str]:
+    yield from (frame.filename for frame in traceback.extract_tb(error.__traceback__))
+    if isinstance(error, SyntaxError):
+        yield error.filename or ""
+    if isinstance(error, ModuleNotFoundError):
+        yield str(folder / f"{error.name}.py")
 
 
 def _describe(error: BaseException, path: Path) -> str:

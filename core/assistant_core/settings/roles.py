@@ -13,7 +13,7 @@ class Role(Section):
     system: str = ""
     model: str | None = None
     tools: list[str] | None = None  # only these; `*` is a wildcard
-    effects: list[Literal["read", "network", "write", "irreversible"]] | None = None  # only tools with these
+    effects: list[Literal["read", "network", "write", "irreversible", "unknown"]] | None = None  # only tools with these
     allow: list[str] = []
     deny: list[str] = []
 
@@ -33,7 +33,7 @@ SHIPPED: dict[str, dict[str, Any]] = {
         "effects": ["read", "network"],
         "tools": [
             *("search_web", "search_news", "fetch_url", "get_weather", "get_stock_quote", "convert_currency"),
-            *("get_current_time", "calculate", "calculate_date", "read_more", "update_plan", "delegate"),
+            *("get_current_time", "calculate", "calculate_date", "update_plan", "delegate"),
             "find_tools",
         ],
     },

@@ -22,7 +22,7 @@ def checked_inputs(workflow: Workflow, given: Json, agent: Agent) -> Json:
     inputs = workflow.inputs | given
     faults = [f"There is no input {name!r}.{_hint(name, workflow.inputs)}" for name in given.keys() - workflow.inputs]
     faults += [f"The input {name} is needed. Add {name}=VALUE." for name, value in inputs.items() if value is None]
-    tools = agent.tools.usable(agent.spawn())
+    tools = agent.tools.usable(agent.spawn().spawn())  # as far down as steps run
     known: dict[str, list[str]] = {"inputs": list(workflow.inputs), "steps": []}
     for step in workflow.steps:
         faults += [f"Step {step.id}: {fault}" for fault in _step_faults(step, known, tools, agent)]

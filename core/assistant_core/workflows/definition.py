@@ -13,6 +13,7 @@ from assistant_core.settings.sources import read_text
 
 LARGEST_FILE = 5_000_000  # bytes
 MOST_STEPS = 1000
+MOST_ROWS = 1_000_000
 
 
 class Step(BaseModel):
@@ -70,7 +71,7 @@ class _Loader(yaml.SafeLoader):
 
     yaml_implicit_resolvers: dict[Any, Any] = {}
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
         if self.check_event(yaml.AliasEvent):  # a few lines of them can stand for gigabytes
             raise yaml.MarkedYAMLError(problem="aliases are not read; use an input", problem_mark=self.get_mark())
         return super().compose_node(parent, index)

@@ -55,6 +55,7 @@ class Engine:
                 "serializer": DBOSPortableJSONSerializer(),
                 "sys_db_pool_size": 5,
                 "use_listen_notify": False,
+                "notification_listener_polling_interval_sec": POLL_SECONDS,
                 "log_level": "CRITICAL",
             }
         )

@@ -64,8 +64,6 @@ class Ledger:
         self._count = len(earlier)
         elsewhere: set[int] = set()
         for batch in earlier:
-            for row in _rows_of(batch):  # a later batch has it only because the user said so
-                self._doubtful.pop(row, None)
             if batch.status in UNFINISHED:
                 self._out.add(batch.workflow_id)
                 elsewhere.update(_rows_of(batch))
@@ -110,6 +108,7 @@ class Ledger:
                 self.failure = self.failure or outcome
             else:
                 self._outcomes[outcome["row"]] = outcome
+                self._doubtful.pop(outcome["row"], None)
         left = [row for row in _rows_of(batch) if row not in self._outcomes]
         if left and not self._step.repeatable:
             for row in await self._engine.begun(batch.workflow_id) & set(left):

@@ -3,18 +3,17 @@
 from typing import Any
 
 from assistant_core.errors import AssistantError, UsageError
+from assistant_core.events import Notice
 from assistant_core.messages import Json
 from assistant_core.settings.roles import Role, role_named
 from assistant_core.workflows.arguments import fill_arguments
 from assistant_core.workflows.check import checked_inputs
 from assistant_core.workflows.conditions import Condition
-from assistant_core.workflows.definition import Step, Workflow
+from assistant_core.workflows.definition import MOST_ROWS, Step, Workflow
 from assistant_core.workflows.engine import Engine
 from assistant_core.workflows.jobs import Batch, Job, Outcome
 from assistant_core.workflows.ledger import Decide, Ledger, place
 from assistant_core.workflows.references import as_text, fill, fill_text, structured
-
-MOST_ROWS = 1_000_000
 
 
 class CutShort(AssistantError):
@@ -24,7 +23,9 @@ class CutShort(AssistantError):
 async def begin(engine: Engine, id: str, workflow: Workflow, inputs: Json, private: bool) -> None:
     """Store the workflow with the run, so that editing its file changes no run that has begun."""
     agent = engine.agent
-    limits = [*agent.roles, Role(name="the run", deny=agent.settings.deny)]
+    is_narrowed = agent.tools.only is not None or not agent.tools.web
+    tools = list(agent.tools.usable(agent)) if is_narrowed else None
+    limits = [*agent.roles, Role(name="the run", tools=tools, deny=agent.settings.deny)]  # these bind workers too
     record = {"workflow": workflow.as_json(), "inputs": inputs, "private": private}
     await engine.add_run(id, workflow.name, record | {"roles": [role.model_dump(exclude={"model"}) for role in limits]})
 
@@ -90,6 +91,8 @@ class _Runner:
         if failure := ledger.failure:
             kind = CutShort if failure.get("cut_short") else AssistantError
             raise kind(f"{place(step, failure['row'])} failed: {failure['content']}")
+        if errors := sum(outcome.get("is_error", False) for outcome in outcomes.values()):
+            self._engine.emit(Notice(f"Step {step.id} failed in {errors:,} of {len(rows):,} tries. The run goes on."))
         self._private |= any(outcome.get("private") for outcome in outcomes.values())
         self._from_web |= any(outcome.get("from_web") for outcome in outcomes.values())
         if step.for_each is not None:

@@ -22,6 +22,8 @@ from assistant_core.messages import Json
 from assistant_core.network import http_client
 from assistant_core.settings.mcp import McpServer
 
+# On top of the SDK's few, such as PATH. Without them `npx` and `uvx` fail behind a proxy.
+INHERITED = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "LANG", "TMPDIR")
 CHECK_TIMEOUT = 2  # seconds in which a server has to show that it is alive, after a call went wrong
 
 
@@ -115,7 +117,9 @@ class Connection:
     async def _transport(self, stack: AsyncExitStack) -> Any:
         config = self._config
         if config.url is None:
-            command, env = os.path.expanduser(config.command or ""), {k: str(v) for k, v in config.env.items()}
+            command = os.path.expanduser(config.command or "")
+            inherited = {name: value for name, value in os.environ.items() if name.upper() in INHERITED}
+            env = inherited | {name: str(value) for name, value in config.env.items()}
             return stdio_client(
                 StdioServerParameters(command=command, args=config.args, env=env, cwd=self._folder), self._log
             )
