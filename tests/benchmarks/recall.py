@@ -10,7 +10,7 @@ import csv
 import sys
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).parents[1])
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import numpy as np
 from huggingface_hub import hf_hub_download

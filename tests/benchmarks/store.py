@@ -14,7 +14,7 @@ from contextlib import closing
 from itertools import accumulate
 from pathlib import Path
 
-sys.path[0] = str(Path(__file__).parents[1])
+sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from assistant_core.conversation.conversation import Conversation
 from assistant_core.conversation.summary import as_message

@@ -51,8 +51,13 @@ def test_export_takes_its_format_from_the_file_and_overwrites_nothing(conversati
 def test_audit(conversation):
     [logged] = json.loads(run("audit", "--json", "--since", "5m", "--tool", "get_*"))
     assert logged | {"time": ""} == {
-        "time": "", "conversation": conversation.id, "tool": "get_weather", "arguments": {"location": "北京"},
-        "allowed_by": "default", "outcome": "ok", "seconds": 0.25,
+        "time": "",
+        "conversation": conversation.id,
+        "tool": "get_weather",
+        "arguments": {"location": "北京"},
+        "allowed_by": "default",
+        "outcome": "ok",
+        "seconds": 0.25,
     }
     assert 'get_weather(location="北京")' in run("audit")
     assert run("audit", "--outcome", "refused") == ""

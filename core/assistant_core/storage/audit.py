@@ -1,11 +1,10 @@
 """Reads the log of tool calls."""
 
-import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from assistant_core.messages import Json
-from assistant_core.storage.records import storable
+from assistant_core.storage.records import from_text, storable
 from assistant_core.storage.store import Store
 
 
@@ -34,5 +33,5 @@ def logged_calls(
         "AND ?3 IN ('', outcome) AND time >= ?4 ORDER BY id DESC LIMIT ?5",
         *(storable(tool), storable(conversation), outcome, since, most or -1),
     )
-    for call in map(Logged._make, reversed(rows)):
-        yield call._replace(arguments=json.loads(str(call.arguments or "null")))
+    for row in reversed(rows):
+        yield Logged(*row)._replace(arguments=from_text(row[3]))

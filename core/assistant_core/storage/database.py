@@ -14,6 +14,7 @@ from assistant_core.storage.schema import MIGRATIONS
 from assistant_core.storage.turns import Turns
 
 PATIENCE_SECONDS = 15  # for another process's write
+FAILURES = (sqlite3.Error, UnicodeDecodeError)  # SQLite's complaint may quote damaged bytes
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -33,7 +34,7 @@ class Database:
         self.turns = Turns(None)
         try:
             self._connection, self.turns = _open(path), Turns(path)
-        except (sqlite3.Error, OSError) as error:
+        except (*FAILURES, OSError) as error:
             self._cannot_write = self._explain(error)
             self._connection = _open_to_read(path) if path and not _is_damage(error) else None
             self._cannot_read = "" if self._connection else self._cannot_write
@@ -89,7 +90,7 @@ class Database:
                 raise StoreError(obstacle)
             try:
                 yield self._connection
-            except sqlite3.Error as error:
+            except FAILURES as error:
                 if _is_damage(error):
                     self._cannot_write = self._explain(error)
                 elif _code(error) == sqlite3.SQLITE_BUSY:  # one long wait is enough; later saves catch up
@@ -128,7 +129,7 @@ def _open_to_read(path: Path) -> sqlite3.Connection | None:
     """Even a reader makes files beside the store. Where it cannot, it has to take the store as unchanging."""
     for mode in ("mode=ro", "immutable=1"):
         address = f"{path.absolute().as_uri()}?{mode}"
-        with suppress(sqlite3.Error), closing(_connect(address, uri=True)) as trial:
+        with suppress(*FAILURES), closing(_connect(address, uri=True)) as trial:
             if _format_of(trial, path) == len(MIGRATIONS):
                 return _connect(address, uri=True)
     return None
@@ -189,4 +190,4 @@ def _code(error: Exception) -> int:
 
 
 def _is_damage(error: Exception) -> bool:
-    return _code(error) in DAMAGE
+    return _code(error) in DAMAGE or isinstance(error, UnicodeDecodeError)

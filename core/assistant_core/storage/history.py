@@ -72,8 +72,8 @@ class History:
         if not terms:
             raise UsageError("There is nothing to search for. Give a word or more.")
         patterns = [re.compile(re.escape(term), re.IGNORECASE) for term in terms]
-        # The index knows nothing of punctuation, so terms that have some are checked against the text.
-        exact = [pattern for term, pattern in zip(terms, patterns, strict=True) if not term.isalnum()]
+        # The index knows nothing of punctuation, in a term or between Chinese characters, so the text is checked.
+        exact = [pattern for term, pattern in zip(terms, patterns, strict=True) if not _is_one_word(term)]
         matches: list[Match] = []
         with self._database.reading() as connection, closing(connection.execute(*_candidates(terms))) as rows:
             for conversation, time, body in rows:
@@ -120,7 +120,7 @@ def _candidates(terms: list[str]) -> tuple[str, list[str]]:
         return (
             f"SELECT {columns} FROM message_words JOIN messages ON messages.id = message_words.rowid "
             "WHERE message_words MATCH ? AND position IS NOT NULL ORDER BY message_words.rowid DESC",
-            [" ".join(phrase(term) + ("*" if _may_go_on(term) else "") for term in words)],
+            [" ".join(phrase(term) + ("*" if _is_one_word(term[-1]) else "") for term in words)],
         )
     return (
         f"SELECT {columns} FROM messages WHERE instr(body, ?) AND position IS NOT NULL "
@@ -129,9 +129,8 @@ def _candidates(terms: list[str]) -> tuple[str, list[str]]:
     )
 
 
-def _may_go_on(term: str) -> bool:
-    """Whether the term could be the start of a longer word."""
-    return term[-1].isalnum() and indexed(term[-1]) == term[-1]
+def _is_one_word(text: str) -> bool:
+    return text.isalnum() and indexed(text) == text
 
 
 def _around(text: str, pattern: re.Pattern[str]) -> str:

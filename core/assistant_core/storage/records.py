@@ -5,6 +5,9 @@ from typing import Any
 
 from assistant_core.messages import Attachment, Json, Message, ToolCall
 
+# Takes the place of a message that is damaged or gone. It counts as having held anything.
+LOST = Message("assistant", "(This message could not be read from the store.)", private=True, from_web=True)
+
 
 def storable(text: str) -> str:
     """SQLite refuses half of a surrogate pair. Its escape, which JSON reads back, takes its place."""
@@ -13,6 +16,14 @@ def storable(text: str) -> str:
 
 def to_text(value: Any) -> str:
     return storable(json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str))
+
+
+def from_text(text: str | None) -> Any:
+    """None for no text, and for one that was damaged on the disk, which SQLite does not notice."""
+    try:
+        return json.loads(text or "null")
+    except ValueError:
+        return None
 
 
 def to_record(message: Message) -> Json:
@@ -29,18 +40,14 @@ def to_record(message: Message) -> Json:
 
 
 def from_record(record: Json) -> Message:
-    attachments = tuple(Attachment(**item) for item in record.get("attachments", ()))
-    calls = tuple(ToolCall(**call) for call in record.get("calls", ()))
-    fields: Json = record | {"attachments": attachments, "calls": calls}
-    return Message(**fields)
-
-
-def read_message(body: str) -> Message:
-    """A message whose text was damaged on the disk is replaced, and counts as holding anything."""
     try:
-        return from_record(json.loads(body))
-    except (ValueError, TypeError, AttributeError):
+        attachments = tuple(Attachment(**item) for item in record.get("attachments", ()))
+        calls = tuple(ToolCall(**call) for call in record.get("calls", ()))
+        fields: Json = record | {"attachments": attachments, "calls": calls}
+        return Message(**fields)
+    except (TypeError, AttributeError):
         return LOST
 
 
-LOST = Message("assistant", "(This message could not be read from the store.)", private=True, from_web=True)
+def read_message(body: str) -> Message:
+    return from_record(from_text(body))

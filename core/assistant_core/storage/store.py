@@ -1,6 +1,5 @@
 """The one SQLite file: small values that expire, the audit log, and the way in to the rest."""
 
-import json
 import logging
 import math
 import time
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from assistant_core.messages import ToolCall
 from assistant_core.storage.database import Database
-from assistant_core.storage.records import storable, to_text
+from assistant_core.storage.records import from_text, storable, to_text
 
 if TYPE_CHECKING:
     from assistant_core.conversation.conversation import Conversation
@@ -35,7 +34,7 @@ class Store:
             return held[0] if held[1] > time.time() else None
         sql = f"SELECT value FROM entries WHERE space = ? AND key = ? AND {UNEXPIRED}"
         rows = self._rows(sql, space, storable(key), time.time())
-        return json.loads(rows[0][0]) if rows else None
+        return from_text(rows[0][0]) if rows else None
 
     def put(self, space: str, key: str, value: Any, seconds: float | None = None) -> None:
         now = time.time()
@@ -51,7 +50,7 @@ class Store:
 
     def items(self, space: str) -> dict[str, Any]:
         sql = f"SELECT key, value FROM entries WHERE space = ? AND {UNEXPIRED} ORDER BY rowid"
-        found = {key: json.loads(value) for key, value in self._rows(sql, space, time.time())}
+        found = {key: from_text(value) for key, value in self._rows(sql, space, time.time())}
         found |= {key: self.get(space, key) for where, key in list(self._unsaved) if where == space}
         return {key: value for key, value in found.items() if value is not None}
 

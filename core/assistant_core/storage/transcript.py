@@ -1,6 +1,5 @@
 """The stored copy of one conversation. What cannot be written yet, or must not be, waits in memory."""
 
-import json
 import os
 import sqlite3
 import time
@@ -8,7 +7,7 @@ from dataclasses import dataclass, field
 
 from assistant_core.messages import Json, Message
 from assistant_core.storage.database import Database
-from assistant_core.storage.records import LOST, read_message, storable, to_record, to_text
+from assistant_core.storage.records import LOST, from_text, read_message, storable, to_record, to_text
 from assistant_core.storage.words import indexed, searchable
 
 TITLE_LENGTH = 100
@@ -112,7 +111,9 @@ class Transcript:
                     *(self._source, kind, after, min(self._stored, self._dropped.get(kind, self._stored))),
                     *(name, most or -1),
                 )
-                found += [Note(kind, position, name, json.loads(facts), data) for position, name, facts, data in rows]
+                found += [
+                    Note(kind, at, name, facts, data) for at, name, text, data in rows if (facts := from_text(text))
+                ]
             return found[:most]
 
     def has_notes(self, kind: str) -> bool:

@@ -14,7 +14,7 @@ from support.stored import on_disk, said, talk
 
 LINES = [
     "今天北京的天气怎么样？",
-    "天很蓝，气温低",
+    "晴天，气温低",
     "I write C++17 and some C#.",
     "plain c is fine, as is a->b",
     "PostgreSQL's Café costs 15% more",

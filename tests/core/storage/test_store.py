@@ -61,12 +61,14 @@ def test_many_can_create_it_at_once(tmp_path):
     assert warnings == []
 
 
-@pytest.mark.parametrize("damage", ["garbage", "truncated", "foreign"])
+@pytest.mark.parametrize("damage", ["garbage", "truncated", "schema", "foreign"])
 def test_a_damaged_store_is_left_alone(path, damage):
     with closing(Store(path)) as store:
         talk(store, "Hello", "Hi")
     if damage == "foreign":
         change(path, "PRAGMA user_version = 0")
+    elif damage == "schema":
+        path.write_bytes(path.read_bytes().replace(b"TABLE audit", b"\xff\xfeBLE audit"))
     else:
         path.write_bytes(b"not a database" * 100 if damage == "garbage" else path.read_bytes()[:6000])
     before, warnings = path.read_bytes(), []
