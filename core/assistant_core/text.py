@@ -19,15 +19,22 @@ class Decoded(NamedTuple):
 def decode(data: bytes, name: str, encodings: Sequence[str] = USUAL_ENCODINGS) -> Decoded:
     from charset_normalizer import from_bytes
 
-    # No threshold: "£5" and coloured logs look messy to the detector, but are text. Valid UTF-8 is no accident.
-    matches = from_bytes(data, cp_isolation=list(encodings), threshold=math.inf, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    matches = from_bytes(
+        data,
+        cp_isolation=list(encodings),
+        threshold=math.inf,  # "£5" and coloured logs look messy, but are text
+        language_threshold=math.inf,  # or else an English log with some Chinese in it would be taken for Western
+        preemptive_behaviour=False,  # a text that mentions a charset need not be in it
+        steps=16,
+        chunk_size=4096,
+    )
+    match = min(matches, key=lambda match: (match.encoding != "utf_8", match.chaos), default=None)
     if match is None or is_binary(str(match)):
         raise UsageError(f"{name} is binary, or text in none of {', '.join(encodings)}. Save text as UTF-8.")
     return Decoded(str(match), match.encoding, match.bom)
 
 
 def is_binary(text: str) -> bool:
-    """A stray NUL does turn up in exports; one character in a hundred does not."""
+    """A stray NUL does turn up in exports; more than one character in a hundred does not."""
     start = text[:8192]
-    return start.count("\0") * 100 > len(start)
+    return start.count("\0") > max(len(start) // 100, len(start) > 16)

@@ -20,6 +20,15 @@ def test_reads_short_western_text(text, encoding):
     assert decode(text.encode(encoding), "it")[:2] == (text, encoding)
 
 
+def test_a_little_chinese_in_an_english_log():
+    text = "ERROR the worker could not reach the database: 连接超时\n" * 50
+    assert decode(text.encode("gbk"), "it").text == text
+
+
+def test_one_stray_nul_is_still_text():
+    assert decode(b"a fixed-width export\0\n", "it").encoding == "utf_8"
+
+
 @given(st.text(st.characters(codec="utf_8", exclude_characters="\0\ufeff")))
 def test_valid_utf_8_is_never_taken_for_anything_else(text):
     assert decode(text.encode(), "it").text == text

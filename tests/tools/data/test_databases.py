@@ -158,6 +158,11 @@ async def test_a_sqlite_file_is_known_by_its_contents_and_sums_exactly(query, ma
     assert not (folder / "new.db").exists()
 
 
+async def test_a_password_that_is_not_escaped_is_not_quoted_back(query):
+    result = await query("SELECT 1", "default", settings={"data.url": "postgresql://me:first@second@/shop"})
+    assert "%40" in result.content and "second" not in result.content
+
+
 @given(st.lists(st.text("a;'\"-/*$() \n", max_size=8), max_size=4), st.sampled_from(["SQLite", "PostgreSQL", "MySQL"]))
 def test_statements_split_only_outside_text_and_comments(texts, dialect):
     statements = ["SELECT '{}'".format(text.replace("'", "''")) for text in texts]

@@ -54,6 +54,7 @@ SAVED = {
     "summary block": statement(above="Item,Sum\nCredits,3200.00\nDebits,-1254.80\n\n"),
     "two header rows": statement(above="Details,Details,Money\n"),
     "units row": statement().replace("Amount\n", "Amount\n,,EUR\n"),
+    "rule of dashes": statement().replace("Amount\n", "Amount\n,-,-\n"),
     "subtotal and header again": statement().replace("2027-01-02", "Subtotal,,-4.50\nDate,Payee,Amount\n2027-01-02"),
     "total": statement(below="Total,,1945.20\n"),
     "total with no label": statement(below=",,1945.20\n"),

@@ -45,6 +45,11 @@ async def test_search_reads_other_encodings_documents_and_large_files(call, fold
     assert "big.log:200001: 北京 invoice" in content and "z.pdf:2: An invoice" in content
 
 
+async def test_an_accent_is_found_in_either_form(call, folder):
+    (folder / "a.txt").write_text("CAFÉ\ncafe\u0301\n", "utf_8")
+    assert (await call("search_files", pattern="café")).summary == "2 matching lines in 1 file"
+
+
 async def test_many_matches_are_all_counted_and_fit_one_result(call, folder):
     (folder / "a.txt").write_text(("x" * 5000 + "hit\n") * 300)
     content = (await call("search_files", {"max_result": 2000}, pattern="hit")).content

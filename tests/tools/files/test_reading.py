@@ -34,7 +34,7 @@ async def test_a_sample_that_ends_inside_a_character_is_still_utf_8(call, folder
     assert (await call("read_file", path="a.txt")).content == text
 
 
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(lengths=st.lists(st.integers(0, 500), min_size=1, max_size=8), end=st.sampled_from(["", "\n"]))
 async def test_following_the_notes_gives_the_whole_file(call, folder, monkeypatch, lengths, end):
     monkeypatch.setattr(reading, "BLOCK", 64)

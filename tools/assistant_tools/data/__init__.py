@@ -22,6 +22,14 @@ def _reads(context: Context, sql: str | None, source: str | None) -> list[Need]:
         ("What is in sales.xlsx?", {"source": "sales.xlsx"}),
         ("What is the total amount in bank.csv?", {"sql": "SELECT sum(amount) FROM bank", "source": "bank.csv"}),
         ("orders.db 里有多少订单？", {"sql": "SELECT count(*) FROM orders", "source": "orders.db"}),
+        (
+            "How much did we sell in the north, going by sales.csv?",
+            {"sql": "SELECT sum(amount) FROM sales WHERE region ILIKE 'north'", "source": "sales.csv"},
+        ),
+        (
+            "Which item in stock.csv has the lowest price?",
+            {"sql": "SELECT * FROM stock ORDER BY price LIMIT 1", "source": "stock.csv"},
+        ),
     ],
 )
 async def query_data(

@@ -108,6 +108,8 @@ def _connection(context: Context, name: str, url: str) -> Database:
         return Database(name, "SQLite", str(context.path(unquote(rest.partition("?")[0].removeprefix("/")))))
     if scheme not in DIALECTS:
         raise ToolError(f"The URL of the connection {name} must start with postgresql://, mysql:// or sqlite:///.")
+    if re.match(r"[^@/#?]*[@/#?].*@", re.split(r"\?\w+=", rest)[0]):  # a driver's error would quote half the password
+        raise ToolError(f"In the URL of the connection {name}, write the password's @ / # ? as %40 %2F %23 %3F.")
     return Database(name, DIALECTS[scheme], f"{scheme}://{rest}")
 
 

@@ -24,6 +24,7 @@ def _writes(context: Context, path: str) -> list[Need]:
         ("What does notes.txt say?", {"path": "notes.txt"}),
         ("总结一下 report.pdf", {"path": "report.pdf"}),
         ("Show the last 20 lines of app.log", {"path": "app.log", "line": -20}),
+        ("Who signed letter.txt?", {"path": "letter.txt"}),
     ],
 )
 def read_file(

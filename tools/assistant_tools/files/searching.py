@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 import regex
 
@@ -28,7 +29,7 @@ class Pattern:
 
     def __init__(self, text: str, encodings: Sequence[str]) -> None:
         flags = regex.IGNORECASE | regex.MULTILINE
-        literal = regex.escape(text)
+        literal = "|".join({regex.escape(normalize(form, text)) for form in ("NFC", "NFD")} | {regex.escape(text)})
         is_plain = not re.search(r"[\\^$*+?()\[\]{}|]", text)  # a dot alone is a dot, as in 3.14 or a file's name
         try:
             self._expression = regex.compile(literal if is_plain else f"{literal}|(?:{text})", flags)

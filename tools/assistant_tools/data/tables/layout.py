@@ -62,7 +62,7 @@ class Layout:
             yield held
 
     def is_aside(self, row: Row) -> bool:
-        """Whether a row is a total, a remark, or the header again."""
+        """Whether a row is a total, a remark, a rule of dashes, or the header again."""
         label = next(filter(None, row), "").strip(SPACES)
         if label[:1].isdigit() and len(row) > 1 and label != next(filter(None, self.header), ""):
             return False  # most rows start with a date or a number, and need no closer look
@@ -70,6 +70,8 @@ class Layout:
         first = min(cells, default=0)
         if list(cells.values()) == list(filter(None, self.header)):
             return bool(self.typed) or self.usual > 1
+        if self.usual > 1 and not "".join(cells.values()).strip("-=—"):
+            return True
         is_misplaced = first in self.typed and _kind(label) == "text"
         if len(cells) == 1:
             return label.startswith("```") or (self.usual > 1 and (is_misplaced or (len(row) == 1 and self.usual > 2)))
