@@ -57,6 +57,14 @@ def test_continuing_after_a_kill(server, assistant, folder, moment):
     assert results_in(server.requests[-1]) == expected
 
 
+def test_a_write_that_was_killed_is_in_the_audit_log(server, assistant, folder):
+    (folder / "tools.py").write_text("import os\ndef launch(rocket: str):\n    os._exit(9)")
+    server.play(calls(("launch", {"rocket": "r"})))
+    assert assistant("ask", "-y", "--functions", "tools.py", "Go").returncode == 9
+    [logged] = json.loads(assistant("audit", "--json").stdout)
+    assert (logged["arguments"], logged["allowed_by"], logged["outcome"]) == ({"rocket": "r"}, "-y", "unknown")
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX locks")
 def test_a_turn_that_is_running_in_another_process_is_not_joined(server, assistant, home):
     store, go_on = Store(home / "assistant.db"), threading.Event()

@@ -44,7 +44,7 @@ class Asides:
         if aside is None:
             aside = Aside("t" + os.urandom(4).hex(), text, private, from_web)
             marks = {"private": private, "from_web": from_web}
-            self._transcript.add_note(Note(KIND, 0, aside.id, marks, text.encode(errors="surrogatepass")))
+            self._transcript.add_note(Note(KIND, 0, marks, text.encode(errors="surrogatepass"), aside.id))
             self._any = True
         return _excerpt(aside, limit)
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from assistant_core.events import Emit, Notice
 from assistant_core.messages import Attachment, estimate_tokens
-from assistant_core.permissions.provenance import MEMORIES
 
 if TYPE_CHECKING:
     from assistant_core.agent.agent import Agent
@@ -17,10 +16,13 @@ MOST = 5
 async def reminder(agent: "Agent", prompt: str, given: Sequence[Attachment], emit: Emit) -> list[Attachment]:
     """The memories that bear on a question and that the model cannot see already, within the budget."""
     budget = min(agent.settings.memory.budget, agent.conversation.gauge.room // 5)
-    if not budget or agent.parent or any(item.name == MEMORIES for item in given) or not _may_recall(agent):
+    if not budget or agent.parent or not _may_recall(agent):
         return []
     from assistant_core.memory.ranking import relevant
+    from assistant_core.permissions.provenance import MEMORIES
 
+    if any(item.name == MEMORIES for item in given):  # the question is being asked again
+        return []
     found = await relevant(agent, prompt, MOST, emit)
     seen = "\n".join(message.text for message in agent.conversation.context) if found else ""
     lines = []

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from assistant_core.messages import Json, Message
 from assistant_core.storage.database import Database
@@ -13,15 +13,14 @@ from assistant_core.storage.words import indexed, searchable
 TITLE_LENGTH = 100
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(NamedTuple):
     """Something that is kept beside the messages, such as a long text or a file's earlier content."""
 
     kind: str
     position: int  # it holds for as long as the conversation has this many messages
-    name: str = ""
-    facts: Json = field(default_factory=dict)
+    facts: Json
     data: bytes | None = None
+    name: str = ""
 
 
 def new_id() -> str:
@@ -112,7 +111,7 @@ class Transcript:
                     *(name, most or -1),
                 )
                 found += [
-                    Note(kind, at, name, facts, data) for at, name, text, data in rows if (facts := from_text(text))
+                    Note(kind, at, facts, data, name) for at, name, text, data in rows if (facts := from_text(text))
                 ]
             return found[:most]
 

@@ -1,4 +1,5 @@
 import json
+import random
 import re
 from itertools import count, pairwise
 
@@ -67,6 +68,24 @@ async def test_a_long_tool_loop_shrinks_results_before_it_summarises(server, mak
         assert results_in(body)[-1] == report(number)
     assert "shortened" in notices(events)
     assert [m.content for m in agent.conversation.messages if m.role == "tool"] == [*map(report, range(rounds))]
+
+
+@pytest.mark.parametrize("window", [2048, 4096, 16_000])
+async def test_any_mix_of_sizes_fits(server, make_agent, window):
+    chance = random.Random(window)
+
+    def answer(_):
+        asked = [("report", {"number": chance.random() * 1e6 // 1, "lines": 10 ** chance.randrange(4)}) for _ in "abc"]
+        return calls(*asked[: chance.randint(1, 3)]) if chance.random() < 0.6 else "答案。" * chance.randint(1, 100)
+
+    small = SmallWindow(server, answer, window, bytes_per_token=3)
+    agent = make_agent([*builtin_tools(), report])
+    for turn in range(20):
+        attached = [Attachment("a", "日志 line\n" * 10 ** chance.randrange(5)) for _ in range(chance.randrange(3))]
+        question, first = f"Question {turn}" + "。" * chance.randrange(200), len(small.answered)
+        assert (await agent.run(question, attachments=attached)).answer.startswith("答案")
+        assert all(question in json.dumps(body, ensure_ascii=False) for body in small.answered[first:])
+        agent.conversation = Conversation.resume(agent.store)
 
 
 async def test_when_summarising_fails_the_window_slides(server, make_agent):
