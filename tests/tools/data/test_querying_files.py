@@ -1,4 +1,8 @@
+import json
 import os
+import subprocess
+import sys
+import time
 
 import pytest
 
@@ -17,6 +21,18 @@ async def test_with_no_sql_the_tables_are_described(query):
 @pytest.mark.parametrize("table", ["bank_2027", '"bank 2027"', "'bank 2027.csv'", "'./bank 2027.csv'"])
 async def test_a_table_answers_to_the_names_that_a_model_tries(query, table):
     assert (await query(f"SELECT sum(amount) FROM {table};", "bank 2027.csv", BANK)).detail.rows == [["3.75"]]
+
+
+async def test_a_lone_sheet_answers_to_its_own_name_and_the_file_s(query):
+    for sheet, table in [("Bank", "bank"), ("Sheet1", "Sheet1"), ("Sheet1", "bank")]:
+        assert (await query(f"FROM {table}", "bank.xlsx", workbook({sheet: [["n"], [1]]}))).content == "n\n1"
+
+
+async def test_a_file_s_name_passes_over_notes_but_never_picks_among_tables(query):
+    sheets = {"Notes": [["Read me"]], "Jan": [["a", "b"], [1, 2]]}
+    assert (await query("FROM bank", "bank.xlsx", workbook(sheets))).content == "a,b\n1,2"
+    result = await query("FROM bank", "bank.xlsx", workbook(sheets | {"Feb": sheets["Jan"]}))
+    assert result.is_error and "Jan(a" in result.content and "Feb(a" in result.content
 
 
 async def test_a_wrong_query_is_told_the_columns(query):
@@ -83,6 +99,18 @@ async def test_rows_characters_and_time_are_capped(query):
         "SELECT sum(range) FROM range(1e15::BIGINT)", "bank.csv", None, {"limits.query_data": {"timeout": 0.3}}
     )
     assert "timed out" in slow.content
+
+
+def test_an_interrupted_query_ends_cleanly(folder, tmp_path):
+    (folder / "bank.csv").write_text(BANK)
+    arguments = json.dumps({"source": "bank.csv", "sql": "SELECT sum(range) FROM range(100000000000000)"})
+    command = [sys.executable, "-P", "-m", "assistant_cli", "tools", "run", "query_data", arguments]
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}, stdin=subprocess.DEVNULL) as process:
+        while process.poll() is None and not list(tmp_path.glob("assistant-*/1")):  # the file has been read
+            time.sleep(0.05)
+        time.sleep(0.3)
+        process.terminate()
+    assert process.returncode == 130 and not list(tmp_path.iterdir())
 
 
 def test_records_are_plain_values(folder):

@@ -1,9 +1,10 @@
 """Changes rows in one transaction, and says beforehand how many."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from assistant_core import Context, Result, ToolError
-from assistant_tools.data.databases.connection import connect
+from assistant_tools.data.databases.connection import Connection, connect
 from assistant_tools.data.rows import QueryFailed
 from assistant_tools.data.sources import Database, locate_database
 from assistant_tools.data.statements import split, verb
@@ -16,11 +17,8 @@ DONE = {"INSERT": "inserted", "UPDATE": "updated", "DELETE": "deleted", "REPLACE
 def preview(context: Context, stop: Stop, sql: str, source: str) -> str:
     database = locate_database(context, source)
     statements = _statements(sql, database)
-    with closing(connect(database, stop)) as connection:
-        try:
-            counts = connection.rehearse(statements)
-        except QueryFailed as failure:
-            raise _unchanged(failure) from None
+    with _transaction(database, stop) as connection:
+        counts = connection.rehearse(statements)
     lines = [f"In {shown(context, database.name)} ({database.dialect}):"]
     for statement, count in zip(statements, counts, strict=True):
         rows = "An unknown number of rows" if count is None else counted(count, "row")
@@ -31,11 +29,8 @@ def preview(context: Context, stop: Stop, sql: str, source: str) -> str:
 def update(context: Context, stop: Stop, sql: str, source: str) -> Result:
     database = locate_database(context, source)
     statements = _statements(sql, database)
-    with closing(connect(database, stop)) as connection:
-        try:
-            counts = connection.change(statements)
-        except QueryFailed as failure:
-            raise _unchanged(failure) from None
+    with _transaction(database, stop) as connection:
+        counts = connection.change(statements)
         connection.commit()
     pairs = zip(statements, counts, strict=True)
     told = ", ".join(f"{counted(count, 'row')} {DONE[verb(statement, database.dialect)]}" for statement, count in pairs)
@@ -55,5 +50,12 @@ def _only_marks_a_transaction(statement: str) -> bool:
     return " ".join(statement.upper().split()) in ("BEGIN", "BEGIN TRANSACTION", "START TRANSACTION", "COMMIT")
 
 
-def _unchanged(failure: QueryFailed) -> ToolError:
-    return ToolError(f"{failure}\nThe transaction was rolled back. query_data with no SQL shows tables and columns.")
+@contextmanager
+def _transaction(database: Database, stop: Stop) -> Iterator[Connection]:
+    """Closing rolls back whatever was not committed."""
+    with closing(connect(database, stop)) as connection:
+        try:
+            yield connection
+        except QueryFailed as failure:
+            advice = "The transaction was rolled back. query_data with no SQL shows the tables and columns."
+            raise ToolError(f"{failure}\n{advice}") from None

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from docx.table import _Cell
     from python_calamine import CalamineSheet
 
+Place = tuple[int, int]  # a cell's row and column
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 LARGEST_MB = 200
 LARGEST_UNPACKED_MB = 1000
@@ -85,16 +86,22 @@ def workbook_text(data: bytes) -> str:
 
 def sheets(data: bytes) -> Iterator[tuple[str, Iterator[list[str]]]]:
     """The name and rows of each sheet that is not empty. Formulas give their last saved value."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
     _check_unpacked_size(data)
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in workbook.sheet_names:
-            if (sheet := workbook.get_sheet_by_name(name)).height:
-                yield name, _rows(sheet)
+            try:
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+                merged = sheet.merged_cell_ranges
+            except MergedCellsNotSupported:  # OpenDocument
+                sheet, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
+            if sheet.height:
+                yield name, _rows(sheet, merged)
     except CalamineError as error:
-        raise ToolError(f"The workbook is damaged or needs a password ({error}). Save it again as .xlsx.") from None
+        advice = "It may be damaged, need a password, or have stray cells far from the rest. Save it again, or as CSV."
+        raise ToolError(f"Cannot read the workbook: {error}. {advice}") from None
 
 
 def has_uncalculated(data: bytes) -> bool:
@@ -106,14 +113,8 @@ def has_uncalculated(data: bytes) -> bool:
     return any(_NO_RESULT.search(part) for part in map(archive.read, parts) if b"</f>" in part)
 
 
-def _rows(sheet: "CalamineSheet") -> Iterator[list[str]]:
+def _rows(sheet: "CalamineSheet", merged: list[tuple[Place, Place]]) -> Iterator[list[str]]:
     """A date or label that is merged down over several rows belongs to each of them. An amount counts once."""
-    from python_calamine import MergedCellsNotSupported
-
-    try:
-        merged = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
-        merged = []
     left = sheet.start[1] if sheet.start else 0
     continued: dict[int, list[int]] = {}
     for (top, column), (bottom, last_column) in merged:

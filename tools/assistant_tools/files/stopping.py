@@ -12,6 +12,7 @@ from assistant_core.tooling.invoke import invoke
 from assistant_core.tooling.limits import limits_of
 
 T = TypeVar("T")
+TRIES_TO_STOP = 10
 
 
 class Stop:
@@ -28,10 +29,18 @@ class Stop:
 async def stoppable(work: Callable[..., T], context: Context, *arguments: object) -> T:
     """Run `work(context, stop, *arguments)` in a thread."""
     stop = Stop(limits_of(context.tool, context.settings).timeout)
+    running = asyncio.ensure_future(invoke(partial(work, context, stop, *arguments), {}))
+    running.add_done_callback(lambda _: running.cancelled() or running.exception())  # an interruption is no news
     try:
-        return cast(T, await invoke(partial(work, context, stop, *arguments), {}))
+        await asyncio.wait([running])
+        return cast(T, running.result())
     except asyncio.CancelledError:
         stop.wanted = True
-        with suppress(Exception):  # the work may have just closed its connection
-            stop.interrupt()
+        # Wait for it to end: a process that exits with a thread still inside DuckDB aborts.
+        for _ in range(TRIES_TO_STOP):
+            with suppress(Exception):  # the work may have just closed its connection
+                stop.interrupt()
+            if (await asyncio.wait([running], timeout=0.1))[0]:
+                break
+        running.cancel()
         raise

@@ -61,6 +61,9 @@ class SQLite(Connection):
             return outlines
         return [replace(outline, first_rows=self._first_rows(outline.name)) for outline in outlines]
 
+    def _told(self, error: Exception) -> str:
+        return "sum() met text that is not a number." if "aggregate's 'step'" in str(error) else str(error)
+
     def _first_rows(self, table: str) -> Sequence[Sequence[object]]:
         with self._running([]):
             return self._read(f"SELECT * FROM {table if table.startswith(self.quote) else f'[{table}]'}", 3).values

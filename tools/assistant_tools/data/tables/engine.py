@@ -139,22 +139,21 @@ class FileEngine:
         if not parts:
             raise ToolError(f"{file.name} is empty.")
         own = [*_spellings(file.stem), file.name]
+        own += [name for name in re.findall(r"""['"]([^'"]+)['"]""", self._sql) if _is_path_of(name, file)]
+        main = _main_part(file, parts)
         for part, raw in parts.items():
-            # A file's name means its table only where there is just one; otherwise that would be a guess.
-            wanted = [*own, *_spellings(part)] if len(parts) == 1 else _spellings(part)
+            wanted = own * (part == main) + _spellings(part)
             wanted.append(_spellings(f"{file.stem}_{part or file.suffix[1:]}")[0])
-            wanted += [
-                name for name in re.findall(r"""['"]([^'"]+)['"]""", self._sql) if _is_path_of(name, file, parts)
-            ]
             taken = {name.lower() for table in self._tables for name in table.names}
-            names = [name for name in dict.fromkeys(wanted) if name and name.lower() not in taken]
+            distinct = {name.lower(): name for name in reversed(wanted)}  # SQL ignores letter case
+            names = [distinct[key] for key in dict.fromkeys(map(str.lower, wanted)) if key and key not in taken]
             number = len(self._tables)
             table = Table(number, names or [f"{own[0]}_{number + 1}"], raw, self._connection, self._settings)
             table.prepare(self._sql)
             self._tables.append(table)
 
     def _mentions(self, names: Sequence[str]) -> bool:
-        return any(name.lower() in self._sql.lower() for name in names)
+        return any(re.search(rf"(?i)(?<![^\W_]){re.escape(name)}(?![^\W_])", self._sql) for name in names)
 
     def _fetch(self, sql: str, most: int) -> Rows:
         self._connection.execute("BEGIN TRANSACTION READ ONLY")
@@ -210,6 +209,13 @@ def _spellings(name: str) -> list[str]:
     return [re.sub(r"\W+", "_", name).strip("_") or name, name]
 
 
-def _is_path_of(name: str, file: Path, parts: dict[str, Raw]) -> bool:
+def _main_part(file: Path, parts: dict[str, Raw]) -> str | None:
+    """The table that the file's own name stands for, unless that would be a guess. One column is a sheet of notes."""
+    namesakes = [part for part in parts if _spellings(part.lower())[0] == _spellings(file.stem.lower())[0]]
+    candidates = namesakes or [part for part, raw in parts.items() if len(raw.names) > 1] or list(parts)
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def _is_path_of(name: str, file: Path) -> bool:
     """Whether `FROM 'data/bank.csv'` means this file."""
-    return len(parts) == 1 and Path(name).name == file.name and (file.match(name) or file == Path(name).expanduser())
+    return Path(name).name == file.name and (file.match(name) or file == Path(name).expanduser())

@@ -8,6 +8,7 @@ from assistant_tools.data.tables.raw import Raw
 from assistant_tools.data.tables.sql import literal, quoted
 
 SAMPLE_ROWS = 1000
+SAMPLE_CELLS = 30_000  # a wide table has fewer rows in its sample
 
 
 class Table:
@@ -17,8 +18,9 @@ class Table:
         self._from = f"{raw.relation} AS raw({', '.join(f'c{at}' for at in range(len(raw.names)))})"
         self.columns = {at: Column(name, number, at) for at, name in enumerate(raw.names) if at not in raw.native}
         listed = ", ".join(column.raw for column in self.columns.values())
-        sample = self._fetch(f"SELECT {listed} FROM {self._from} LIMIT {SAMPLE_ROWS}") if listed else []
-        self._is_sampled = len(sample) == SAMPLE_ROWS
+        size = max(20, min(SAMPLE_ROWS, SAMPLE_CELLS // len(raw.names)))
+        sample = self._fetch(f"SELECT {listed} FROM {self._from} LIMIT {size}") if listed else []
+        self._is_sampled = len(sample) == size
         for place, column in enumerate(self.columns.values()):
             column.learn(row[place] for row in sample)
         self._readings: dict[int, Reading] = {}
@@ -34,6 +36,9 @@ class Table:
                 if doubt := self._readings[at].doubt:
                     self._look_for(column, f"regexp_matches({column.raw}, {literal(doubt)})")
         self._create_view()
+        own, *others = self.names
+        for other in (name for name in others if name.lower() in sql.lower()):
+            self._connection.execute(f"CREATE OR REPLACE VIEW {quoted(other)} AS FROM {quoted(own)}")
 
     def learn(self, at: int, value: str) -> bool:
         """Allow for a value that did not fit. Returns whether that changed anything."""
@@ -81,11 +86,8 @@ class Table:
         return {at: self.raw.native.get(at) or self._readings[at].sql for at in kept}
 
     def _create_view(self) -> None:
-        own, *others = map(quoted, self.names)
         listed = ", ".join(f"{sql} AS {quoted(self.raw.names[at])}" for at, sql in self._selected().items())
-        self._connection.execute(f"CREATE OR REPLACE VIEW {own} AS SELECT {listed} FROM {self._from}")
-        for other in others:
-            self._connection.execute(f"CREATE VIEW IF NOT EXISTS {other} AS FROM {own}")
+        self._connection.execute(f"CREATE OR REPLACE VIEW {quoted(self.names[0])} AS SELECT {listed} FROM {self._from}")
 
     def _fetch(self, sql: str) -> list[tuple[str | None, ...]]:
         return self._connection.execute(sql).fetchall()
