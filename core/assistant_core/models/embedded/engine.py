@@ -11,7 +11,7 @@ from assistant_core.settings.folders import cache_folder
 from assistant_core.settings.local import Local
 
 SLOTS = 3  # one for each step of guided tool calling, so that none pushes out what another has read
-CPU_BATCH = 32  # tokens read between two looks at whether the request was cancelled
+CPU_BATCH = 64  # tokens read between two looks for a cancellation; with fewer, attention takes a slower path
 
 
 class Engine:

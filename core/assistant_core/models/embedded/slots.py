@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from assistant_core.events import Working
 from assistant_core.models.embedded.engine import Engine, grammar_for
@@ -45,7 +46,7 @@ class SlottedModel(ServerModel):
 
         # With progress to send, the engine notices at once that nobody listens any more.
         options = {"id_slot": step.lane, "return_progress": True, **step.options}
-        if step.answer_schema and step.lane != Lane.ANSWER:
+        if step.answer_schema and step.opener:
             options["grammar"] = grammar_for(step.answer_schema, step.opener)
             step = replace(step, answer_schema=None)
         async with aclosing(super().stream(replace(step, options=options))) as pieces:
@@ -54,31 +55,39 @@ class SlottedModel(ServerModel):
 
     async def _open(self, step: Step) -> Stream:
         """Restore the longest opening that is on disk, and read and save the longer ones."""
-        missing: list[tuple[str, Path]] = []
+        folder, missing = self._engine.prompts, list[tuple[str, str]]()
         for opening in reversed(step.openings):
             prompt = await self._rendered(opening)
-            digest = hashlib.sha256(f"{self._engine.identity} {prompt}".encode(errors="replace")).hexdigest()
-            file = self._engine.prompts / f"{digest[:24]}.slot"
-            with suppress(Failure, FileNotFoundError):  # a damaged file is made anew
-                os.utime(file)
-                await self._slot("restore", step.lane, file)
+            key = hashlib.sha256(f"{self._engine.identity} {prompt}".encode(errors="replace")).hexdigest()[:24]
+            if await self._restore(step.lane, key):
                 break
-            missing.insert(0, (prompt, file))
+            missing.insert(0, (prompt, key))
 
-        for prompt, file in missing:
+        for prompt, key in missing:
             reading = {"prompt": prompt, "id_slot": step.lane, "n_predict": 0, "stream": True, "return_progress": True}
             async with aclosing(self.connection.events(f"{self._engine.url}/completion", reading)) as events:
                 async for event in events:
                     if (progress := event.get("prompt_progress")) and progress["total"] >= LONG_PROMPT:
                         yield Working("Learning the tools, once", progress["processed"], progress["total"])
-            file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            partial = file.with_suffix(f".{os.getpid()}")
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            partial = folder / f"{os.getpid()}.partial"
             try:
-                await self._slot("save", step.lane, partial)
-                partial.replace(file)
+                saved = await self._slot("save", step.lane, partial)
+                if saved["n_written"]:
+                    partial.replace(folder / f"{key}-{saved['n_written']}.slot")
             finally:
                 partial.unlink(missing_ok=True)
-            _prune(file.parent)
+            _prune(folder)
+
+    async def _restore(self, lane: Lane, key: str) -> bool:
+        """A file's name has its size, because the engine ends the whole process over one that is cut short."""
+        for file in self._engine.prompts.glob(f"{key}-*"):
+            with suppress(Failure, FileNotFoundError):
+                if file.name == f"{key}-{file.stat().st_size}.slot":
+                    os.utime(file)
+                    await self._slot("restore", lane, file)
+                    return True
+        return False
 
     async def _rendered(self, opening: Request) -> str:
         body = chat.body(opening, Dialect("", "", set(), self._settings, {tool.name for tool in opening.tools})) | {
@@ -87,8 +96,8 @@ class SlottedModel(ServerModel):
         prompt: str = (await self.connection.post(f"{self._engine.url}/apply-template", body))["prompt"]
         return prompt.partition(CUT)[0].rstrip()  # white space may become one token with what follows it
 
-    async def _slot(self, action: str, lane: Lane, file: Path) -> None:
-        await self.connection.post(f"{self._engine.url}/slots/{lane:d}?action={action}", {"filename": file.name})
+    async def _slot(self, action: str, lane: Lane, file: Path) -> Any:
+        return await self.connection.post(f"{self._engine.url}/slots/{lane:d}?action={action}", {"filename": file.name})
 
 
 def _as_step(request: Request) -> Step:

@@ -1,34 +1,42 @@
-"""The first step: which tools does a question need? The model sorts it like the examples that it is shown."""
+"""The first step: which tools does a question need?
+
+The model is made to carry on a list of examples as if it had written it. A small one does that much better than it
+follows an instruction, or picks from descriptions.
+"""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from assistant_core.messages import Message
 from assistant_core.models.prompted.exchanges import Exchange, clipped
-from assistant_core.models.prompted.steps import CONVERSATION, Lane, Step
+from assistant_core.models.prompted.steps import CUT, Lane, Step
 from assistant_core.models.protocol import Request, ToolSpec
 from assistant_core.permissions.provenance import MEMORIES
 
-MOST_TOOLS = 3
-TASK = (
-    "Say which tools each request needs, as a JSON list of their names. "
-    "Small talk, writing, explanations and common knowledge need none: []."
+TASK = Message(
+    "user", "Say which tools each request needs. Small talk, writing, explanations and common knowledge need none."
 )
+SYSTEM = "You sort requests."
+NONE = "none"
+ARROW = " =>"
 ATTACHED = "[Text attached]"
 NEED_NONE = (
     "Good morning!",
     "Who painted the Mona Lisa?",
     "Write a limerick about a goat.",
+    f"{ATTACHED} Who is mentioned, and when?",
     "Explain how vaccines work.",
     "谢谢，再见",
     "Translate 'good night' into Italian.",
     "What is the longest river in Africa?",
+    "Rewrite this without mistakes: me and him was late",
     f"{ATTACHED} What is this about?",
     "How do I sort a dictionary in Python?",
     "为什么海水是咸的？",
     "What does 'frugal' mean?",
     "I'm Sam and I like hiking.",
+    "How many strings does a violin have?",
     "Give me some ideas for dinner.",
     "Great, thank you.",
 )
@@ -37,60 +45,52 @@ Example = tuple[str, list[str]]
 
 
 def choosing(tools: Sequence[ToolSpec], exchanges: Sequence[Exchange]) -> Step:
-    names = [tool.name for tool in tools]
-    listed, shown = _examples(tools)
-    system = "\n\n".join(
-        [
-            TASK,
-            "\n".join(f"{tool.name}: {_gist(tool)}" for tool in tools),
-            "\n".join(f"{question} => {json.dumps(needed)}" for question, needed in listed),
-        ]
-    )
-    fixed = _turns(shown)
-    earlier = [
-        (_asked(exchange), [name for name in dict.fromkeys(call.name for call in exchange.calls) if name in names])
-        for exchange in exchanges[-2:-1]
-    ]
+    listed = _lines(_examples(tools))
+    earlier = _lines((_asked(exchange), [call.name for call in exchange.calls]) for exchange in exchanges[-2:-1])
+    names = " | ".join(json.dumps(tool.name, ensure_ascii=False) for tool in tools)
+    grammar = f'root ::= " " ("{NONE}" | name (", " name){{0,2}}) "\\n"\nname ::= {names}'
     return Step(
-        system,
-        [*fixed, *_turns(earlier), Message("user", _asked(exchanges[-1]))],
-        answer_schema={"type": "array", "items": {"enum": names}, "maxItems": MOST_TOOLS},
-        options={"temperature": 0},
+        SYSTEM,
+        [TASK, Message("assistant", f"{listed}{earlier}{_asked(exchanges[-1])}{ARROW}")],
+        options={"temperature": 0, "max_tokens": 40, "grammar": grammar},
         lane=Lane.CHOOSE,
-        openings=(Request(system, [*fixed, CONVERSATION]),),
+        openings=(Request(SYSTEM, [TASK, Message("assistant", listed + CUT)]),),
     )
 
 
-def _examples(tools: Sequence[ToolSpec]) -> tuple[list[Example], list[Example]]:
-    """Those to list, and a few to play as turns. They are dealt in rounds, so that no tool's come last together."""
-    piles = [
-        [(question, [tool.name]) for question, _ in tool.examples] or [(_gist(tool), [tool.name])] for tool in tools
+def chosen_in(reply: str, step: Step) -> list[str]:
+    """The labels that the model wrote. Some servers send back what it was given to carry on."""
+    line = reply.removeprefix(step.messages[-1].content).strip().partition("\n")[0]
+    return list(dict.fromkeys(label.strip() for label in line.split(",")))
+
+
+def _examples(tools: Sequence[ToolSpec]) -> list[Example]:
+    """Evenly mixed, since a model leans to whatever it read last. A tool that has none stands in with its description."""
+    piles = [[(asked, [tool.name]) for asked, _ in tool.examples] or _described(tool) for tool in tools]
+    single = [example for hand in zip_longest(*piles) for example in hand if example]
+    double = [
+        (f"{first.rstrip('.?')}, and {second[:1].lower()}{second[1:]}", one + other)
+        for (first, one), (second, other) in zip(single[:9:3], single[1:9:3], strict=False)
+        if one != other
     ]
-    dealt = [example for hand in zip_longest(*piles) for example in hand if example]
-    firsts = [pile[0] for pile in piles]
-    pairs = [
-        (f"{a.rstrip('.?')}, and {b[:1].lower()}{b[1:]}", x + y)
-        for (a, x), (b, y) in zip(firsts[::3], firsts[1::3], strict=False)
-    ]
-    spread = [(at / len(dealt), example) for at, example in enumerate(dealt)]
-    spread += [(at / len(NEED_NONE), (question, [])) for at, question in enumerate(NEED_NONE[:-1])]
-    listed = [example for _, example in sorted(spread, key=lambda placed: placed[0])]
-    return [*listed[:-1], *pairs[1:3]], [*pairs[:1], (NEED_NONE[-1], []), listed[-1]]
+    kinds = (single, double, [(asked, list[str]()) for asked in NEED_NONE])
+    placed = [((at + 0.5) / len(kind), example) for kind in kinds for at, example in enumerate(kind)]
+    return [example for _, example in sorted(placed, key=lambda pair: pair[0])]
 
 
-def _turns(examples: Sequence[Example]) -> list[Message]:
-    return [
-        message
-        for question, needed in examples
-        for message in (Message("user", question), Message("assistant", json.dumps(needed)))
-    ]
+def _described(tool: ToolSpec) -> list[Example]:
+    wanted = ", ".join(tool.parameters.get("required", ()))
+    named = f"{tool.name} for {wanted}" if wanted else tool.name
+    return [(text, [tool.name]) for text in (tool.description[:160], named.replace("_", " ")) if text]
 
 
-def _gist(tool: ToolSpec) -> str:
-    return " ".join(tool.description.split())[:160] or tool.name.replace("_", " ")
+def _lines(examples: Iterable[Example]) -> str:
+    return "".join(
+        f"{' '.join(asked.split())}{ARROW} {', '.join(dict.fromkeys(needed)) or NONE}\n" for asked, needed in examples
+    )
 
 
 def _asked(exchange: Exchange) -> str:
     question = exchange.question
     has_material = any(item.name != MEMORIES for item in question.attachments)
-    return f"{ATTACHED if has_material else ''} {clipped(question.content, 400)}".strip()
+    return " ".join(f"{ATTACHED if has_material else ''} {clipped(question.content, 400)}".split())

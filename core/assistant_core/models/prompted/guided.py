@@ -3,18 +3,18 @@
 It is for servers that hold a reply to a JSON Schema. Where one turns out not to, that reply is taken as it stands.
 """
 
-import json
 import math
 from collections.abc import Callable, Collection, Sequence
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from dataclasses import replace
 
+from assistant_core.errors import ModelError
 from assistant_core.events import Drafting, Notice, Text, Working
 from assistant_core.messages import Message, ToolCall, Usage
 from assistant_core.models.leaked.formats import parse_calls
 from assistant_core.models.leaked.recovery import with_leaked_calls
 from assistant_core.models.prompted.answering import answering
-from assistant_core.models.prompted.choosing import choosing
+from assistant_core.models.prompted.choosing import NONE, choosing, chosen_in
 from assistant_core.models.prompted.exchanges import exchanges_in
 from assistant_core.models.prompted.figures import corrections
 from assistant_core.models.prompted.filling import EARLIER_EXCHANGES, OPENER, filling, first_token_of
@@ -49,6 +49,13 @@ class Guided(Prompted):
             self._is_constrained = False
             async for piece in with_leaked_calls(ignored.replay(), request.tools):
                 yield piece
+        except ModelError as error:
+            if "prefill" not in str(error) or not self._is_constrained:  # llama.cpp allows none to a thinking model
+                raise
+            self._is_constrained = False
+            async with aclosing(super().stream(request)) as pieces:
+                async for piece in pieces:
+                    yield piece
 
 
 class Unconstrained(Exception):
@@ -112,13 +119,11 @@ class Round:
         key = repr((step.system, step.messages))
         if key not in self._last_choice:
             reply = await self._ask(step)
-            names = None
-            with suppress(ValueError, RecursionError):
-                names = json.loads(reply.message.content)
-            if not isinstance(names, list) or not all(isinstance(name, str) and name in self._tools for name in names):
+            labels = chosen_in(reply.message.content, step)
+            if not reply.cut_short and labels[0] not in (NONE, *self._tools):
                 raise Unconstrained(reply)
             self._last_choice.clear()
-            self._last_choice[key] = list(dict.fromkeys(names))
+            self._last_choice[key] = [label for label in labels if label in self._tools]
         return self._last_choice[key]
 
     async def _odds_of_a_call(self, tools: Sequence[ToolSpec]) -> float | None:

@@ -1,17 +1,18 @@
-"""Gives any model tool calling, by describing the tools in its prompt."""
+"""Gives any model tool calling, by describing the tools in its prompt. It asks nothing of the server."""
 
 import json
+import re
 from dataclasses import replace
 
 from assistant_core.conversation.repair import repaired
-from assistant_core.messages import Message
+from assistant_core.messages import Json, Message
 from assistant_core.models.leaked.recovery import with_leaked_calls
 from assistant_core.models.protocol import Model, Request, Stream
 from assistant_core.models.wire.dialect import result_text
 
 HOW_TO_CALL = (
-    'To call a tool, reply only with <tool_call>{"name": NAME, "arguments": {...}}</tool_call>, once for each call. '
-    "The results come in the next message. The tools:"
+    'To call a tool, reply only with <tool_call>{"name": NAME, "arguments": {...}}</tool_call>, once for each call, '
+    "and wait: the results come in the next message. If no tool is needed, just answer. The tools:"
 )
 
 
@@ -25,12 +26,12 @@ class Prompted:
 
     def stream(self, request: Request) -> Stream:
         listed = [
-            json.dumps({"name": t.name, "description": t.description, "parameters": t.parameters})
-            for t in request.tools
+            _json({"name": t.name, "description": t.description, "parameters": t.parameters}) for t in request.tools
         ]
-        system = "\n".join([request.system, HOW_TO_CALL, *listed]) if listed else request.system
+        system = "\n".join([request.system, "", HOW_TO_CALL, *listed]) if listed else request.system
         plain = replace(request, system=system, messages=repaired([*map(_as_text, request.messages)]), tools=())
-        return with_leaked_calls(self._model.stream(plain), request.tools)
+        pieces = self._model.stream(plain)
+        return with_leaked_calls(pieces, request.tools) if listed else pieces
 
     async def window(self) -> int | None:
         return await self._model.window()
@@ -44,6 +45,11 @@ class Prompted:
 
 def _as_text(message: Message) -> Message:
     if message.role == "tool":
-        return Message("user", f"<tool_response>{result_text(message)}</tool_response>")
-    calls = [f"<tool_call>{json.dumps({'name': c.name, 'arguments': c.arguments})}</tool_call>" for c in message.calls]
+        inert = re.sub(r"(?i)<(\s*/?\s*tool_response)", r"&lt;\1", result_text(message))  # it must not pose as the user
+        return Message("user", f"<tool_response>\n{inert}\n</tool_response>")
+    calls = [f"<tool_call>{_json({'name': c.name, 'arguments': c.arguments})}</tool_call>" for c in message.calls]
     return replace(message, content="\n".join(filter(None, [message.content, *calls])), calls=())
+
+
+def _json(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)

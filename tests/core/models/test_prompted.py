@@ -1,0 +1,203 @@
+"""Prompted and guided tool calling, against a scripted server."""
+
+import json
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from assistant_core import tool
+from assistant_core.errors import ToolError
+from assistant_core.messages import Message, ToolCall
+from assistant_core.models.prompted.exchanges import Outcome
+from assistant_core.models.prompted.figures import corrections
+from assistant_core.models.prompted.grounding import grounded
+from assistant_core.models.protocol import ToolSpec
+from support.server import chunk, refusal, reply
+
+ran = []
+
+
+@tool(effect="read", examples=[("How many A-1 are left?", {"sku": "A-1", "shelf": "top"})])
+def stock(sku: str, shelf: str = "") -> int:
+    """How many of an article are in the warehouse."""
+    ran.append((sku, shelf))
+    if sku == "b7":
+        raise ToolError("Write it like B-7.")
+    return 48213
+
+
+@tool(effect="read")
+def double(number: int) -> int:
+    """Twice a number."""
+    ran.append(number)
+    return 2 * number
+
+
+@pytest.fixture(autouse=True)
+def _nothing_ran():
+    ran.clear()
+
+
+@pytest.fixture
+def llama(server):
+    """As llama-server with a template that has no tools."""
+    server.pages["/v1/models"] = {"data": [{"id": "scripted"}]}
+    server.pages["/props"] = {
+        "default_generation_settings": {"n_ctx": 8192},
+        "chat_template_caps": {"supports_tools": False},
+    }
+    return server
+
+
+def written(*calls):
+    return json.dumps([{"name": name, "arguments": arguments} for name, arguments in calls])
+
+
+def first_token(odds):
+    event = chunk(content="<")
+    likely = [{"token": "<", "logprob": math.log(odds)}, {"token": "The", "logprob": math.log(1 - odds)}]
+    event["choices"][0]["logprobs"] = {"content": [{"token": "<", "top_logprobs": likely}]}
+    return reply(event, finish="length")
+
+
+async def test_a_server_that_refuses_tools_gets_one_request_a_round(server, make_agent):
+    call = '<tool_call>{"name": "stock", "arguments": {"sku": "B-7"}}</tool_call>'
+    server.play(refusal("scripted does not support tools"), call, "Plenty.")
+    assert (await make_agent([stock]).run("How many B-7?")).answer == "Plenty."
+    assert ran == [("B-7", "")] and len(server.requests) == 3
+    system, _, said, result = server.requests[-1]["messages"]
+    assert "in the warehouse" in system["content"] and said["content"] == call and "48213" in result["content"]
+
+
+async def test_each_step_sees_only_what_it_needs(llama, make_agent):
+    llama.play(" stock\n", written(("stock", {"sku": "B-7"})), "There are 48,213.")
+    done = await make_agent([stock, double], system="Be formal.").run("How many B-7?")
+
+    assert done.answer == "There are 48,213." and ran == [("B-7", "")]
+    assert done.usage.input_tokens == 300
+    choose, call, answer = (json.dumps(request) for request in llama.requests)
+    assert "How many A-1 are left? => stock" in choose and "Twice a number. => double" in choose
+    assert "json_schema" in call and "warehouse" in call and "Twice" not in call
+    assert "48213" in answer and "Be formal." in answer and "warehouse" not in answer
+
+
+@pytest.mark.parametrize("choice", [" none\n", reply(" translate\nAnd so on", finish="length")])
+async def test_a_question_that_needs_no_tool_is_just_answered(llama, make_agent, choice):
+    llama.play(choice, "Hello.")
+    assert (await make_agent([stock]).run("Hi")).answer == "Hello."
+    assert not ran
+
+
+async def test_a_call_that_builds_on_a_result_waits_for_it(llama, make_agent):
+    early = written(("stock", {"sku": "B-7"}), ("double", {"number": 100}))
+    llama.play(" stock, double\n", early, written(("double", {"number": 48213})), "96426")
+    assert (await make_agent([stock, double]).run("Double the stock of B-7")).answer == "96426"
+    assert ran == [("B-7", ""), 48213]
+    assert "48213" in llama.requests[2]["messages"][-1]["content"]
+
+
+async def test_independent_calls_come_in_one_round_and_repeats_are_dropped(llama, make_agent):
+    calls = written(("stock", {"sku": "B-7"}), ("double", {"number": 21}), ("stock", {"sku": "B-7", "shelf": "top"}))
+    llama.play(" stock, double\n", calls, "48213 and 42")
+    await make_agent([stock, double]).run("How many B-7, and twice 21?")
+    assert sorted(map(str, ran)) == ["('B-7', '')", "21"] and len(llama.requests) == 3
+
+
+async def test_a_failed_call_is_tried_again_with_the_advice(llama, make_agent):
+    llama.play(" stock\n", written(("stock", {"sku": "b7"})), written(("stock", {"sku": "B-7"})), "48213")
+    await make_agent([stock]).run("How many b7?")
+    assert ran == [("b7", ""), ("B-7", "")]
+    assert "like B-7" in json.dumps(llama.requests[2]) and "like B-7" not in json.dumps(llama.requests[3])
+
+
+async def test_a_call_that_keeps_failing_ends_in_an_answer(llama, make_agent):
+    failing = written(("stock", {"sku": "b7"}))
+    llama.play(" stock\n", failing, failing, "It failed.")
+    assert (await make_agent([stock]).run("How many b7?")).answer == "It failed."
+    assert len(ran) == 1 and "like B-7" in json.dumps(llama.requests[-1])
+
+
+@pytest.mark.parametrize(
+    ("odds", "number", "expected"), [(0.99, 5, [5]), (0.93, 21, [21]), (0.93, 5, []), (0.3, 0, [])]
+)
+async def test_a_few_tools_without_examples_are_judged_by_the_odds(llama, make_agent, odds, number, expected):
+    llama.play(first_token(odds), *[written(("double", {"number": number}))] * bool(number), "Done.")
+    assert (await make_agent([double]).run("Something about 21")).answer == "Done."
+    assert ran == expected
+
+
+@pytest.mark.parametrize("offered", [[stock], [double]], ids=["choosing", "odds"])
+async def test_a_server_that_ignores_the_constraints_loses_no_reply(llama, make_agent, offered):
+    llama.play("A plain answer.")
+    assert (await make_agent(offered).run("Hi")).answer == "A plain answer."
+    assert len(llama.requests) == 1
+
+    name, arguments = ("stock", {"sku": "B-7"}) if offered == [stock] else ("double", {"number": 2})
+    llama.play(f"<tool_call>{json.dumps({'name': name, 'arguments': arguments})}</tool_call>", "Done.")
+    assert (await make_agent(offered).run("Go")).answer == "Done."
+    assert len(ran) == 1 and len(llama.requests) == 3
+
+
+async def test_a_server_that_refuses_to_carry_on_a_reply_is_prompted_plainly(llama, make_agent):
+    llama.play(refusal("Assistant response prefill is incompatible with enable_thinking."), "Hello.")
+    assert (await make_agent([stock]).run("Hi")).answer == "Hello."
+
+
+async def test_a_miscopied_figure_gets_a_line_under_the_answer(llama, make_agent):
+    llama.play(" stock\n", written(("stock", {"sku": "B-7"})), "There are 48,123.")
+    done = await make_agent([stock]).run("How many B-7?")
+    assert done.answer == "There are 48,123.\n\n(stock gave: 48213)"
+
+
+def corrected(answer, result):
+    return corrections(answer, [Outcome(ToolCall("t", {}), Message("tool", result))], result)
+
+
+@pytest.mark.parametrize(
+    ("answer", "result", "is_wrong"),
+    [
+        ("It is 7,006,652.", "1234 * 5678 = 7006652", False),
+        ("About 7 million, or 700万.", "1234 * 5678 = 7006652", False),
+        ("Roughly 7,007,000.", "1234 * 5678 = 7006652", False),
+        ("It is 700,652.", "1234 * 5678 = 7006652", True),
+        ("It is 7,006,562.", "1234 * 5678 = 7006652", True),
+        ("It is 22.2 degrees.", "22.2222 °C", False),
+        ("It is 23 degrees.", "22.2222 °C", True),
+        ("It is 10:05 PM on January 2.", "2027-01-02 22:05:09", False),
+        ("It is 10:50 PM.", "2027-01-02 22:05:09", True),
+        ("1. Milk\n2. Eggs", "milk 30, eggs 44", False),
+        ("There are 3 things.", "x" * 300 + "\ntotal 98765", False),
+        ("The total is 98766.", "x" * 300 + "\ntotal 98765", True),
+    ],
+)
+def test_rounding_is_no_miscopy(answer, result, is_wrong):
+    assert corrected(answer, result) == ([f"t gave: {result.splitlines()[-1]}"] if is_wrong else [])
+
+
+@given(st.text("0123456789.,: 万e-\n"), st.text("0123456789.,: \n"))
+def test_any_text_can_be_checked_and_a_true_copy_passes(answer, result):
+    assert all(line.startswith("t gave: ") for line in corrected(answer, result))
+    assert corrected(result, result) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "value", "stays"),
+    [
+        ("What time is it?", "America/New_York", False),
+        ("What time is it in tokyo?", "Asia/Tokyo", True),
+        ("What time is it in Beijing?", "Asia/Shanghai", True),
+        ("伦敦几点？", "London", True),
+        ("现在几点？", "Paris", False),
+        ("At 5% interest", 0.05, True),
+        ("For three days", 3, True),
+        ("Find some", 10, False),
+        ("Anything", "", False),
+    ],
+)
+def test_an_optional_argument_needs_support(said, value, stays):
+    parameters = {"properties": {"needed": {}, "extra": {}}, "required": ["needed"]}
+    spec = ToolSpec("t", "", parameters, [("In Paris?", {"extra": "Paris"})])
+    call = grounded(ToolCall("t", {"needed": "made up", "extra": value}), spec, said)
+    assert call.arguments == {"needed": "made up"} | ({"extra": value} if stays else {})
