@@ -3,7 +3,7 @@
     python tests/benchmarks/workflows.py [--rows 1000 10000] [--wait 0 0.1]
 
 Each row is one tool call that waits for `--wait` seconds, as it would for a model's reply. With no wait, the figure is
-the engine's own cost.
+the engine's own cost. The default cases take several minutes.
 """
 
 import argparse

@@ -199,3 +199,17 @@ def test_three_workers_share_postgresql_and_one_is_killed(monkeypatch):
     assert {result["by"] for result in results} == {process.pid for process in workers[1:]}
     assert Counter(Counter(log()).values()) == {1: count - 4, 2: 4}
     assert "handed out again" in errors
+
+
+def test_a_run_that_loses_its_database_ends_and_says_so(monkeypatch):
+    Path("hold-a").touch()
+    with ExitStack() as stack:
+        with postgresql() as url:
+            monkeypatch.setenv("ASSISTANT_WORKFLOWS_DATABASE_URL", url)
+            run = stack.enter_context(background(*RUN))
+            wait_until(log)
+        Path("hold-a").unlink()
+        errors = run.communicate(timeout=60)[1]
+    assert run.returncode == 1
+    assert "What was finished is kept" in errors
+    assert "Traceback" not in errors

@@ -29,10 +29,9 @@ def run_workflow(
     workers_only: WorkersOnly = False,
 ) -> None:
     """Check a workflow, run it, and print its output."""
-    from assistant_cli.running import run
     from assistant_cli.workflows import runs
 
-    run(runs.start(options, workflow, inputs or [], check, workers_only))
+    runs.run(runs.start(options, workflow, inputs or [], check, workers_only))
 
 
 @app.command()
@@ -44,26 +43,23 @@ def resume(
     workers_only: WorkersOnly = False,
 ) -> None:
     """Carry on with a run, repeating no finished step."""
-    from assistant_cli.running import run
     from assistant_cli.workflows import runs
 
-    run(runs.resume(options, id, unknown, workers_only))
+    runs.run(runs.resume(options, id, unknown, workers_only))
 
 
 @app.command("list")
 def list_workflows(limit: Annotated[int, Option("-n", "--limit", min=1, help="How many runs.")] = 20) -> None:
     """List the saved workflows and the latest runs."""
-    from assistant_cli.running import run
     from assistant_cli.workflows import runs
 
-    run(runs.show(limit))
+    runs.run(runs.show(limit))
 
 
 @app.command()
 @with_options(*OPTIONS)
 def worker(options: Options) -> None:
     """Work on the rows of every run in the workflows' database, until stopped."""
-    from assistant_cli.running import run
     from assistant_cli.workflows import runs
 
-    run(runs.work(options))
+    runs.run(runs.work(options))

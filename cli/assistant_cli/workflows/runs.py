@@ -3,13 +3,14 @@
 import asyncio
 import json
 import os
+from collections.abc import Coroutine
 from dataclasses import fields
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TextIO
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, TextIO
 
-from assistant_cli import tty
+from assistant_cli import running, tty
 from assistant_cli.approval import approver
 from assistant_cli.options import Options
 from assistant_cli.session import ensure_model, open_agent, open_store
@@ -22,6 +23,7 @@ from assistant_core.messages import Json
 from assistant_core.tooling.invoke import invoke
 from assistant_core.workflows.check import checked_inputs
 from assistant_core.workflows.definition import read_workflow
+from assistant_core.workflows.errors import DatabaseLost
 from assistant_core.workflows.saved import find_workflow, saved_workflows
 
 if TYPE_CHECKING:
@@ -29,6 +31,17 @@ if TYPE_CHECKING:
 
 # How each run was started. This stays on the machine, since a shared database must not name code to load.
 STARTS = "workflow_starts"
+
+
+def run(work: Coroutine[Any, Any, None]) -> NoReturn:
+    async def leaving_at_a_loss() -> None:
+        try:
+            await work
+        except DatabaseLost as error:
+            warn(f"Error: {error}")
+            os._exit(error.exit_code)  # all of ours is closed by now, and a usual exit would wait for DBOS
+
+    running.run(leaving_at_a_loss())
 
 
 async def start(options: Options, name: str, words: list[str], only_check: bool, workers_only: bool) -> None:
@@ -92,11 +105,9 @@ async def work(options: Options) -> None:
         where = "PostgreSQL" if agent.settings.workflows.database_url else "this machine's SQLite file"
         warn(f"Waiting for rows from {where}. Ctrl-C stops.")
         try:
-            while engine.database.is_taken(engine.id):  # without its lock, this worker counts as dead
-                await asyncio.sleep(1)
+            await asyncio.Event().wait()
         finally:
             warn(f"This worker did {engine.jobs_done:,} rows.")
-        raise AssistantError("This worker has lost its lock. Start it again.")
 
 
 def _engine(agent: Agent, view: RunView, runs: list[str] | None) -> "Engine":

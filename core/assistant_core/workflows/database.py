@@ -83,7 +83,7 @@ class Postgres:
     def __init__(self, url: str) -> None:
         self.url = url
         try:
-            self._connection = psycopg.connect(url, autocommit=True, connect_timeout=10)
+            self._connection = psycopg.connect(url, autocommit=True, connect_timeout=10, tcp_user_timeout=30_000)
             self._connection.execute(KEEPALIVE)
         except psycopg.Error as error:
             cause = str(error).splitlines()[0]

@@ -60,7 +60,7 @@ class Workflow(BaseModel):
     @field_validator("inputs", mode="before")
     @classmethod
     def _names_alone(cls, value: object) -> object:
-        return dict.fromkeys(map(str, value)) if isinstance(value, list) else value or {}
+        return dict.fromkeys(map(str, value)) if isinstance(value, list) else value
 
     def as_json(self) -> Json:
         return self.model_dump(by_alias=True, exclude_defaults=True)
@@ -113,11 +113,18 @@ def parse_workflow(text: str, path: Path) -> Workflow:
         raise UsageError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     if not isinstance(document, dict) or not isinstance(steps := document.get("steps"), list):
         raise UsageError(f"{path} is not a workflow: it needs a list of `steps`.")
-    steps = [{"id": f"step{at}"} | step if isinstance(step, dict) else step for at, step in enumerate(steps, 1)]
+    steps = [
+        {"id": f"step{at}"} | _filled(step) if isinstance(step, dict) else step for at, step in enumerate(steps, 1)
+    ]
     try:
-        return Workflow.model_validate({"name": path.stem} | document | {"steps": steps})
+        return Workflow.model_validate({"name": path.stem} | _filled(document) | {"steps": steps})
     except ValidationError as error:
         raise UsageError("\n  ".join([f"{path} cannot run:", *map(_explain, error.errors()[:10])])) from None
+
+
+def _filled(mapping: Json) -> Json:
+    """A key with nothing after it counts as absent, except for `if`: the step would then always run."""
+    return {key: value for key, value in mapping.items() if value is not None or key == "if"}
 
 
 def _explain(fault: Any) -> str:

@@ -17,6 +17,7 @@ from assistant_core.errors import AssistantError, UsageError
 from assistant_core.events import Emit, Event, Notice
 from assistant_core.messages import Json
 from assistant_core.workflows.database import open_database
+from assistant_core.workflows.errors import DatabaseLost
 from assistant_core.workflows.jobs import Batch, Outcome, do_job
 
 VERSION = "1"  # of what is stored; by default DBOS takes a hash of the code, which would strand runs at each upgrade
@@ -42,6 +43,8 @@ class Engine:
         self._working: set[asyncio.Task[Any]] = set()
         self._closing = self._halted = False
         self._told: set[str] = set()
+        self._watching: asyncio.Task[None] | None = None
+        self._loss = ""  # how the database was lost, if it was
 
     async def __aenter__(self) -> Self:
         self.database = open_database(self.agent.settings.workflows)
@@ -68,15 +71,31 @@ class Engine:
         except (dbos_errors.DBOSException, SQLAlchemyError) as error:
             await self.__aexit__()
             raise AssistantError(f"Cannot set up the workflows' database: {str(error).splitlines()[0]}") from None
+        self._watching = asyncio.create_task(self._watch(asyncio.current_task()))
         return self
 
-    async def __aexit__(self, *_: object) -> None:
+    async def __aexit__(self, _kind: object = None, error: BaseException | None = None, _trace: object = None) -> None:
         self._closing = True
-        for task in self._working:
+        for task in filter(None, [*self._working, self._watching]):
             task.cancel()
         await asyncio.gather(*self._working, return_exceptions=True)
         DBOS.destroy(destroy_registry=True)
         self.database.close()
+        if isinstance(error, SQLAlchemyError):
+            self._loss = f"The workflows' database failed: {str(error).splitlines()[0]}."
+        if self._loss:
+            raise DatabaseLost(f"{self._loss} What was finished is kept.")
+
+    async def _watch(self, owner: asyncio.Task[Any] | None) -> None:
+        """DBOS would wait for a lost database for ever, and without its lock this process counts as dead anyway."""
+        while not self._loss:
+            await asyncio.sleep(1)
+            try:
+                self._loss = "" if self.database.is_taken(self.id) else "This process has lost its lock."
+            except AssistantError as error:
+                self._loss = str(error)
+        if owner:
+            owner.cancel()
 
     def _define_workflows(self) -> None:
         @DBOS.workflow(name="run")
@@ -140,6 +159,8 @@ class Engine:
         await DBOS.register_queue_async(run, worker_concurrency=at_once, polling_interval_sec=POLL_SECONDS)
 
     async def close_queue(self, run: str) -> None:
+        if self._loss:
+            return
         waiting = await DBOS.list_workflows_async(queue_name=run, status="ENQUEUED", load_input=False)
         await self.cancel([batch.workflow_id for batch in waiting])
         await DBOS.delete_queue_async(run)

@@ -11,13 +11,10 @@ from assistant_core.workflows.check import checked_inputs
 from assistant_core.workflows.conditions import Condition
 from assistant_core.workflows.definition import MOST_ROWS, Step, Workflow
 from assistant_core.workflows.engine import Engine
+from assistant_core.workflows.errors import CutShort
 from assistant_core.workflows.jobs import Batch, Job, Outcome
 from assistant_core.workflows.ledger import Decide, Ledger, place
 from assistant_core.workflows.references import as_text, fill, fill_text, structured
-
-
-class CutShort(AssistantError):
-    exit_code = 3
 
 
 async def begin(engine: Engine, id: str, workflow: Workflow, inputs: Json, private: bool) -> None:

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import select
 import shutil
 import socket
 import subprocess
@@ -103,11 +104,20 @@ async def test_servers_that_cannot_start_are_reported(connect):
         off={"command": "no-such-program", "disabled": True},
         silent=silent,
     )
-    for told in ("no-such-program: No such file", "either a `command` or a `url`", "variable UNSET", "no answer"):
+    for told in ("no program no-such-program", "either a `command` or a `url`", "variable UNSET", "no answer"):
         assert told in agent.told
     assert "server off" not in agent.told
     assert "in a few minutes" in (await connect(silent=silent)).told
     assert [is_alive(pid) for pid in starts()] == [False]
+
+
+async def test_a_server_that_ends_leaves_no_child_behind(connect, folder):
+    os.mkfifo("pipe")
+    pipe = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
+    agent = await connect(parent={"command": "sh", "args": ["-c", "exec 3> pipe; sleep 60 > /dev/null & echo Bye >&2"]})
+    assert "It last said: Bye" in agent.told
+    assert select.select([pipe], [], [], 20)[0], "the child still holds the pipe"
+    os.close(pipe)
 
 
 @pytest.mark.parametrize(("kind", "path"), [("http", "mcp"), ("sse", "sse")])

@@ -4,26 +4,23 @@ import asyncio
 import json
 import logging
 import math
-import os
-import tempfile
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any
 
 import anyio
-from mcp import Client, MCPError, StdioServerParameters, stdio_client
+from mcp import Client, MCPError, stdio_client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp_types import CONNECTION_CLOSED, CallToolResult, ContentBlock, ToolListChangedNotification
 
 from assistant_core.errors import ToolError
+from assistant_core.extensions.mcp.process import Process
 from assistant_core.messages import Json
 from assistant_core.network import http_client
 from assistant_core.settings.mcp import McpServer
 
-# On top of the SDK's few, such as PATH. Without them `npx` and `uvx` fail behind a proxy.
-INHERITED = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "LANG", "TMPDIR")
 CHECK_TIMEOUT = 2  # seconds in which a server has to show that it is alive, after a call went wrong
 
 
@@ -39,7 +36,7 @@ class Connection:
         self._client: Client | None = None
         self._scope = anyio.CancelScope()
         self._settled, self._check = asyncio.Event(), asyncio.Event()
-        self._log = tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace")  # noqa: SIM115  closed by aclose
+        self._process: Process | None = None
         for logger in map(logging.getLogger, ("mcp", "client")):  # the SDK logs a traceback for each stray line
             if not logger.handlers:
                 logger.addHandler(logging.NullHandler())
@@ -75,7 +72,8 @@ class Connection:
     async def aclose(self) -> None:
         self._scope.cancel()
         await asyncio.wait([self._task])
-        self._log.close()
+        if self._process:
+            self._process.close()
 
     def _suspect(self) -> None:
         """Have the next call wait until the server has answered again, or else start a new one."""
@@ -96,6 +94,8 @@ class Connection:
         except Exception as error:
             self._fault = self._http_status or _cause(error)
         finally:
+            if self._process:
+                self._process.stop_leftovers()
             self.is_over = True
             self._settled.set()
 
@@ -117,12 +117,8 @@ class Connection:
     async def _transport(self, stack: AsyncExitStack) -> Any:
         config = self._config
         if config.url is None:
-            command = os.path.expanduser(config.command or "")
-            inherited = {name: value for name, value in os.environ.items() if name.upper() in INHERITED}
-            env = inherited | {name: str(value) for name, value in config.env.items()}
-            return stdio_client(
-                StdioServerParameters(command=command, args=config.args, env=env, cwd=self._folder), self._log
-            )
+            self._process = Process(config, self._folder)
+            return stdio_client(self._process.parameters, self._process.log)
 
         async def note_refusal(response: Any) -> None:  # the SDK's error leaves the status out
             if response.status_code in (401, 403):
@@ -135,10 +131,7 @@ class Connection:
         return streamable_http_client(config.url, http_client=await stack.enter_async_context(http))
 
     def _last_words(self) -> str:
-        self._log.seek(max(os.fstat(self._log.fileno()).st_size - 2000, 0))
-        lines = [line.strip() for line in self._log if line.strip()]
-        telling = [line for line in lines if "error" in line.lower()] or lines
-        return f" It last said: {telling[-1][:300]}" if telling else ""
+        return self._process.last_words() if self._process else ""
 
 
 async def _list_tools(client: Client) -> list[Json]:
