@@ -213,3 +213,16 @@ def test_a_run_that_loses_its_database_ends_and_says_so(monkeypatch):
     assert run.returncode == 1
     assert "What was finished is kept" in errors
     assert "Traceback" not in errors
+
+
+def test_a_worker_that_is_told_to_stop_gives_its_rows_back():
+    Path("w.yaml").write_text(ROWS)
+    with worker("--functions", "tools.py") as first:
+        Path(f"hold-{first.pid}").touch()
+        with background(*RUN, 'rows=[{"n": 1}]', "--workers-only") as run:
+            wait_until(log)
+            first.terminate()
+            with worker("--functions", "tools.py") as second:
+                output, _ = run.communicate(timeout=60)
+        assert first.wait(60) == 130
+    assert [row["result"] for row in json.loads(output)] == [{"seen": "1", "by": second.pid}]
