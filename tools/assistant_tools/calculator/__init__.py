@@ -10,6 +10,9 @@ from assistant_core import Result, Tool, tool
         ("What is 48 times 365?", {"expression": "48 * 365"}),
         ("80的15%是多少？", {"expression": "15% of 80"}),
         ("How many kilometres are 5 miles?", {"expression": "5 miles to km"}),
+        ("(7 - 2) / 4", {"expression": "(7 - 2) / 4"}),
+        ("Convert 30 Celsius to Fahrenheit", {"expression": "30 celsius to fahrenheit"}),
+        ("Cosine of 60 degrees times the root of 2", {"expression": "cos(60 degrees) * sqrt(2)"}),
     ],
 )
 def calculate(expression: str) -> Result:

@@ -10,7 +10,12 @@ from assistant_core import Result, Tool, tool
 @tool(
     effect="read",
     private=False,
-    examples=[("What time is it in Paris?", {"timezone": "Paris"}), ("今天星期几？", {})],
+    examples=[
+        ("What time is it in Paris?", {"timezone": "Paris"}),
+        ("今天星期几？", {}),
+        ("What's the time?", {}),
+        ("东京几点？", {"timezone": "东京"}),
+    ],
 )
 def get_current_time(
     timezone: Annotated[str, Field(description="City, country or zone; omit for the user's own")] | None = None,
@@ -28,6 +33,9 @@ def get_current_time(
         ("How many days has it been since 1 March 2021?", {"start": "2021-03-01", "end": "today"}),
         ("45天后是几号？", {"add": "45 days"}),
         ("What is 9 am in London in Seoul?", {"start": "9:00", "timezone": "London", "to_timezone": "Seoul"}),
+        ("Which date is 6 weeks from now?", {"add": "6 weeks"}),
+        ("On what weekday did 2001-05-09 fall?", {"start": "2001-05-09"}),
+        ("2024年1月5日到2024年3月9日相隔几天？", {"start": "2024-01-05", "end": "2024-03-09"}),
     ],
 )
 def calculate_date(

@@ -20,7 +20,11 @@ Category = Annotated[
     effect="network",
     cache=10 * MINUTE,
     rate=(60, MINUTE),
-    examples=[("Will it rain in Oslo tomorrow?", {"location": "Oslo"}), ("上海天气怎么样？", {"location": "上海"})],
+    examples=[
+        ("Will it rain in Oslo tomorrow?", {"location": "Oslo"}),
+        ("上海天气怎么样？", {"location": "上海"}),
+        ("How hot is Miami now, in Fahrenheit?", {"location": "Miami", "unit": "fahrenheit"}),
+    ],
 )
 async def get_weather(context: Context, location: str, unit: Unit | None = None, days: int = 3) -> Result:
     """Weather now and the daily forecast, for a place such as "Paris, Texas"."""
@@ -33,7 +37,11 @@ async def get_weather(context: Context, location: str, unit: Unit | None = None,
     effect="network",
     cache=15 * MINUTE,
     rate=(30, MINUTE),
-    examples=[("Look up who designed the Sydney Opera House.", {"query": "Sydney Opera House architect"})],
+    examples=[
+        ("Look up who designed the Sydney Opera House.", {"query": "Sydney Opera House architect"}),
+        ("Search online for cheap flights to Malta", {"query": "cheap flights to Malta"}),
+        ("Who won last night's match in Turin?", {"query": "Turin match last night winner"}),
+    ],
 )
 async def search_web(context: Context, query: str, max_results: int = 5) -> Result:
     """Search the web."""
@@ -49,6 +57,7 @@ async def search_web(context: Context, query: str, max_results: int = 5) -> Resu
     examples=[
         ("Any news about electric cars?", {"keyword": "electric cars"}),
         ("今天有什么体育新闻？", {"category": "sports", "language": "zh"}),
+        ("Top world headlines, please", {"category": "world"}),
     ],
 )
 async def search_news(
@@ -71,7 +80,10 @@ def _fetching(url: str) -> list[Need]:
     needs=_fetching,
     cache=5 * MINUTE,
     rate=(60, MINUTE),
-    examples=[("Summarise https://example.com/report", {"url": "https://example.com/report"})],
+    examples=[
+        ("Summarise https://example.com/report", {"url": "https://example.com/report"}),
+        ("What does http://shop.example/faq say about returns?", {"url": "http://shop.example/faq"}),
+    ],
 )
 async def fetch_url(context: Context, url: str, page: int = 1) -> Result:
     """Read a web page or online PDF as Markdown."""
@@ -97,7 +109,10 @@ async def get_stock_quote(context: Context, symbol: str) -> Result:
     effect="network",
     cache=60 * MINUTE,
     rate=(60, MINUTE),
-    examples=[("How much is 250 euros in yen?", {"amount": 250, "from_currency": "EUR", "to_currency": "JPY"})],
+    examples=[
+        ("How much is 250 euros in yen?", {"amount": 250, "from_currency": "EUR", "to_currency": "JPY"}),
+        ("Convert 40 Swiss francs to dollars", {"amount": 40, "from_currency": "CHF", "to_currency": "USD"}),
+    ],
 )
 async def convert_currency(
     context: Context, from_currency: str, to_currency: str, amount: float = 1, date: str | None = None
