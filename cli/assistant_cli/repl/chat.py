@@ -8,11 +8,8 @@ from assistant_cli.approval import approver
 from assistant_cli.question import Question
 from assistant_cli.terminal.keyboard import Keyboard
 from assistant_core import Agent
-from assistant_core.events import Event
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
     from assistant_cli.terminal.view import TerminalView
 
 
@@ -32,14 +29,6 @@ class Chat:
         self.agent.permissions.approve = approver(view) if self.keyboard else None
         return view
 
-    @property
-    def console(self) -> "Console":
-        """For whatever `say` and `table` cannot draw. Text from outside has to be made `inert` first."""
-        from rich.console import Console
-
-        self.view.close()
-        return Console(file=self.out, markup=False, emoji=False, highlight=False)
-
     def say(self, text: str) -> None:
         """Print a line or more of plain text, made inert."""
         self.view.say(text)
@@ -49,10 +38,6 @@ class Chat:
         from assistant_cli.terminal.tables import text_table
 
         self.view.print(text_table(columns, rows, self.view.screen.width))
-
-    def show(self, event: Event) -> None:
-        """Draw an event outside a turn, as when replaying a resumed conversation."""
-        self.view(event)
 
     def replay(self) -> None:
         """Draw the conversation's last turn again."""

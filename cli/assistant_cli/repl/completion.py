@@ -10,7 +10,6 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
 from assistant_cli.repl.chat import Chat
-from assistant_cli.repl.commands import BY_NAME, COMMANDS
 from assistant_cli.streams import inert
 from assistant_core.errors import AssistantError
 
@@ -23,6 +22,8 @@ class ChatCompleter(Completer):
         self._chat = chat
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterable[Completion]:
+        from assistant_cli.repl.commands import COMMANDS
+
         text = document.text_before_cursor
         if mention := _MENTION.search(text[-1000:]):
             yield from _paths(mention[1] or mention[2] or "", replaced=len(mention[0]) - 1)
@@ -35,6 +36,8 @@ class ChatCompleter(Completer):
     async def get_completions_async(
         self, document: Document, complete_event: CompleteEvent
     ) -> AsyncGenerator[Completion, None]:
+        from assistant_cli.repl.commands import BY_NAME
+
         for completion in self.get_completions(document, complete_event):
             yield completion
         name, space, argument = document.text_before_cursor.partition(" ")

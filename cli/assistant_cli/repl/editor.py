@@ -1,6 +1,6 @@
 """The line editor in which the user writes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.filters import has_focus
@@ -51,23 +51,29 @@ class Editor:
             include_default_pygments_style=False,
         )
 
-    async def read(self, once_drawn: Callable[[], object]) -> str | None:
-        """The next message, or None when the user leaves."""
+    async def read(self, meanwhile: Callable[[], Awaitable[None]]) -> str | None:
+        """The next message, or None when the user leaves. `meanwhile` runs once the prompt is drawn."""
+        session = self._session
+
+        async def prepare() -> None:
+            await meanwhile()
+            session.bottom_toolbar = status(self._agent)
+            session.app.invalidate()
+
+        def once_drawn() -> None:
+            session.app.create_background_task(prepare())
+
         self._keyboard.hand_over()
         try:
-            return await self._session.prompt_async(
+            return await session.prompt_async(
                 bottom_toolbar=status(self._agent),
-                pre_run=lambda: self._soon(once_drawn),
+                pre_run=once_drawn,
                 set_exception_handler=False,
             )
         except KeyboardInterrupt:
             return ""
         except EOFError:
             return None
-
-    def _soon(self, action: Callable[[], object]) -> None:
-        if loop := self._session.app.loop:
-            loop.call_soon(action)
 
 
 def status(agent: Agent) -> str:

@@ -14,12 +14,12 @@ from assistant_cli.options import Options
 from assistant_cli.piped import read_piped
 from assistant_cli.question import compose
 from assistant_cli.repl.chat import Chat
-from assistant_cli.repl.commands import find_command
 from assistant_cli.repl.editor import Editor
 from assistant_cli.running import CUT_SHORT
 from assistant_cli.session import ensure_model, open_agent
 from assistant_cli.streams import claim_stdout, warn
 from assistant_cli.terminal.keyboard import Keyboard, find_keyboard
+from assistant_core.conversation.window import take_measure
 from assistant_core.errors import AssistantError, UsageError
 from assistant_core.tooling.invoke import invoke
 
@@ -56,11 +56,12 @@ class Loop:
             keyboard.tell("")
         if prompt:
             keyboard.tell(f"› {prompt}")
+        keyboard.keep_early_keys()
         line: str | None = prompt
         while line is not None:
             if line.strip():
                 await self._until_interrupted(self._act(line.strip()), keyboard)
-            line = None if chat.is_over else await editor.read(once_drawn=lambda: self._warming)
+            line = None if chat.is_over else await editor.read(meanwhile=self._prepare)
         await self._warming  # Python cannot shut down safely under a thread that is importing
         if chat.agent.conversation.saved and chat.agent.conversation.length:
             keyboard.tell(f"To continue: assistant chat -r {chat.agent.conversation.id}")
@@ -89,6 +90,8 @@ class Loop:
         return code or (CUT_SHORT if self.chat.was_cut_short else 0)
 
     async def _act(self, line: str, is_typed: bool = True) -> None:
+        from assistant_cli.repl.commands import find_command
+
         chat = self.chat
         await asyncio.shield(self._warming)
         if chat.keyboard:
@@ -122,6 +125,11 @@ class Loop:
             signal.signal(signal.SIGINT, handler)
         if not self.chat.is_over:
             keyboard.tell("")
+
+    async def _prepare(self) -> None:
+        await asyncio.shield(self._warming)
+        with suppress(AssistantError):  # the turn will report it
+            await take_measure(self.chat.agent)
 
     @cached_property
     def _warming(self) -> asyncio.Future[None]:

@@ -4,9 +4,9 @@ import asyncio
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import TextIO
 
 from prompt_toolkit.application import create_app_session, get_app_or_none
@@ -29,6 +29,7 @@ class Keyboard:
     def __init__(self, keys: TextIO, screen: TextIO) -> None:
         self.screen = screen
         self.input = create_input(keys)
+        self.input.read_keys = partial(_with_pastes, self.input.read_keys)  # type: ignore[method-assign]
         self.output = PlainTextOutput(screen) if is_dumb_terminal() else create_output(screen)
         self._kept: list[KeyPress] = []
         self._last_key = 0.0
@@ -84,6 +85,13 @@ class Keyboard:
             await asyncio.sleep(left)
             self._read()
 
+    def keep_early_keys(self) -> None:
+        """Those typed while the program started, when the terminal still turned Enter into a line feed."""
+        keys = self.input.read_keys()
+        if keys and keys[-1].key == Keys.ControlJ:
+            keys[-1] = KeyPress(Keys.Enter, "\r")
+        self._keep(keys)
+
     def hand_over(self) -> None:
         """Give the kept keys to the next prompt."""
         store_typeahead(self.input, self._kept + get_typeahead(self.input))
@@ -117,6 +125,18 @@ class Keyboard:
             elif key.key not in (Keys.CPRResponse, Keys.ControlZ):
                 self._kept.append(key)
                 self._last_key = time.monotonic()
+
+
+def _with_pastes(read: Callable[[], list[KeyPress]]) -> list[KeyPress]:
+    """Not every terminal marks a paste. Nobody types several lines in one instant, so those are taken for one."""
+    keys: list[KeyPress] = []
+    while more := read():
+        keys += more
+    is_text = all(key.key in (Keys.Enter, Keys.ControlJ, Keys.Tab) or not isinstance(key.key, Keys) for key in keys)
+    text = "".join(key.data for key in keys).rstrip("\r\n")
+    if is_text and "\r" in text.lstrip("\r"):
+        return [KeyPress(Keys.BracketedPaste, text), *keys[len(text) :][:1]]
+    return keys
 
 
 @cache

@@ -4,9 +4,8 @@ import os
 import re
 from typing import NamedTuple
 
-from assistant_core.storage.transcript import Note, Transcript
+from assistant_core.storage.transcript import ASIDE, Note, Transcript
 
-KIND = "aside"
 READER = "read_more"  # the tool
 GAP = '\n[… {missing:,} characters left out. {reader}(id="{id}", offset={offset}) reads on, or give it a search.]\n'
 GAP_ID = rf'characters left out\. {READER}\(id="(\w+)"'
@@ -23,18 +22,18 @@ class Aside(NamedTuple):
 class Asides:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
-        self._any = transcript.has_notes(KIND)
+        self._any = transcript.has_notes(ASIDE)
 
     def __bool__(self) -> bool:
         return self._any
 
     def get(self, id: str) -> Aside | None:
-        for note in self._transcript.notes(KIND, name=id, most=1):
+        for note in self._transcript.notes(ASIDE, name=id, most=1):
             return Aside(id, _text_of(note), **note.facts)
         return None
 
     def texts(self) -> dict[str, str]:
-        return {note.name: _text_of(note) for note in reversed(self._transcript.notes(KIND))}
+        return {note.name: _text_of(note) for note in reversed(self._transcript.notes(ASIDE))}
 
     def shorten(self, text: str, limit: int, *, private: bool, from_web: bool) -> str:
         """About `limit` characters of the text."""
@@ -44,7 +43,7 @@ class Asides:
         if aside is None:
             aside = Aside("t" + os.urandom(4).hex(), text, private, from_web)
             marks = {"private": private, "from_web": from_web}
-            self._transcript.add_note(Note(KIND, 0, marks, text.encode(errors="surrogatepass"), aside.id))
+            self._transcript.add_note(Note(ASIDE, 0, marks, text.encode(errors="surrogatepass"), aside.id))
             self._any = True
         return _excerpt(aside, limit)
 

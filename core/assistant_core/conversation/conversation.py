@@ -102,7 +102,9 @@ class Conversation:
         """A file tool is about to write `after` to a file, which `/undo` can put back. None: it did not exist."""
         from hashlib import sha256
 
-        self.root._note_in_turn(CHANGE, {"path": str(path), "after": sha256(after).hexdigest()}, before)
+        new_folders = sum(not folder.exists() for folder in path.parents)
+        facts = {"path": str(path), "after": sha256(after).hexdigest(), "new_folders": new_folders}
+        self.root._note_in_turn(CHANGE, facts, before)
 
     def note_effect(self, call: ToolCall) -> None:
         """A call that may change something is about to run, and `/undo` should say so."""

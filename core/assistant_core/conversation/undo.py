@@ -1,6 +1,7 @@
 """Takes back a turn, with the changes that the file tools made in it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
@@ -41,6 +42,10 @@ def undo(agent: "Agent") -> Undone:
             _restore(path, [change for change in changes if Path(change.facts["path"]) == path], undone)
         except OSError as error:
             undone.left[path] = error.strerror or str(error)
+    for change in changes:
+        for folder in Path(change.facts["path"]).parents[: change.facts.get("new_folders", 0)]:
+            with suppress(OSError):  # it holds something else by now
+                folder.rmdir()
 
     calls = [ToolCall(**note.facts) for note in reversed(transcript.notes(EFFECT, after=start))]
     undone.lasting = [call for call in calls if call.name not in FILE_TOOLS]

@@ -71,6 +71,12 @@ async def attachments_for(
     return (*await reminder(agent, prompt, given, emit), *given)
 
 
+async def take_measure(agent: "Agent") -> None:
+    """Learn the window, and how much of it the system prompt and the schemas take, ahead of a request."""
+    await agent.conversation.gauge.follow(agent.model, agent.settings)
+    _assembled(agent, Request(agent.system, [], [tool.spec for tool in agent.tools.offered(agent)]))
+
+
 def fullness(agent: "Agent") -> tuple[int, int | None]:
     """About how many tokens the conversation takes, and the window if it is known by now. Makes no request."""
     gauge = agent.conversation.gauge
@@ -102,8 +108,7 @@ async def _fitted(
     from assistant_core.conversation.compaction import TARGET, fair_share, within
 
     gauge, asides = agent.conversation.gauge, agent.conversation.asides
-    await gauge.follow(agent.model, agent.settings)
-    _assembled(agent, Request(agent.system, [], [tool.spec for tool in agent.tools.offered(agent)]))
+    await take_measure(agent)
     if sum(sizes) + estimate_tokens(prompt) <= gauge.room:
         return given
     share = fair_share(sizes, int(gauge.room * TARGET) - estimate_tokens(prompt))

@@ -1,5 +1,6 @@
 """The connection to the SQLite file, and what happens when that file cannot be used."""
 
+import errno
 import os
 import sqlite3
 import threading
@@ -16,6 +17,8 @@ from assistant_core.storage.turns import Turns
 PATIENCE_SECONDS = 15  # for another process's write
 FAILURES = (sqlite3.Error, UnicodeDecodeError)  # SQLite's complaint may quote damaged bytes
 DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+NO_SPACE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)  # a full disk often shows as the second
+NO_ACCESS = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM)
 
 
 class StoreError(AssistantError):
@@ -103,7 +106,11 @@ class Database:
         if _code(error) == sqlite3.SQLITE_BUSY:
             return f"{self.path} is locked by another program. Close that program."
         cause = error.strerror if isinstance(error, OSError) else error
-        return f"Cannot write to {self.path}: {cause}. Free some space, check its permissions, or set ASSISTANT_HOME."
+        if _code(error) in NO_SPACE or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            return f"Cannot write to {self.path}: {cause}. Free some space, or set ASSISTANT_HOME to another disk."
+        if _code(error) in NO_ACCESS or isinstance(error, OSError):
+            return f"Cannot write to {self.path}: {cause}. Check the permissions there, or set ASSISTANT_HOME."
+        return f"Cannot use {self.path}: {cause}. If this keeps happening, move it away to start a new store."
 
 
 def _open(path: Path | None) -> sqlite3.Connection:

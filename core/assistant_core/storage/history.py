@@ -1,7 +1,7 @@
 """All the stored conversations: list, find, read, search and delete."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from assistant_core.errors import UsageError
 from assistant_core.messages import Message
 from assistant_core.storage.records import read_message, storable, to_text
 from assistant_core.storage.store import Store
+from assistant_core.storage.transcript import ASIDE
 from assistant_core.storage.words import indexed, phrase, searchable
 
 LISTED = "SELECT id, title, created, updated, length FROM conversations"
@@ -83,7 +84,23 @@ class History:
                     matches.append(Match(conversation, time, message.role, _around(text, patterns[0])))
                     if len(matches) == most:
                         break
-        return matches
+        since = matches[-1].time if len(matches) == most else 0
+        matches += self._in_long_texts(patterns, since, skipped={match.conversation for match in matches})
+        return sorted(matches, key=lambda match: -match.time)[: most or None]
+
+    def _in_long_texts(self, patterns: list[re.Pattern[str]], since: float, skipped: set[str]) -> Iterator[Match]:
+        """One match for each conversation. These texts are read through, since indexing them would delay an answer."""
+        sql = (
+            "SELECT notes.id, conversation, updated FROM notes CROSS JOIN conversations "
+            "ON conversations.id = conversation WHERE kind = ? AND parent IS NULL AND updated > ?"
+        )
+        for row, conversation, time in self._database.rows(sql, ASIDE, since):
+            if conversation not in skipped:
+                for (data,) in self._database.rows("SELECT data FROM notes WHERE id = ?", row):
+                    text = data.decode(errors="replace")
+                    if all(pattern.search(text) for pattern in patterns):
+                        skipped.add(conversation)
+                        yield Match(conversation, time, "long text", _around(text, patterns[0]))
 
     def delete(self, ids: Sequence[str]) -> None:
         """Delete conversations, with all that their content has reached. The audit log keeps that calls were made."""

@@ -11,6 +11,7 @@ from assistant_core.storage.records import LOST, from_text, read_message, storab
 from assistant_core.storage.words import indexed, searchable
 
 TITLE_LENGTH = 100
+ASIDE = "aside"  # the kind of note that holds a long text
 
 
 class Note(NamedTuple):

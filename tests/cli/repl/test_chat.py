@@ -158,3 +158,19 @@ def test_without_a_terminal_a_log_is_not_taken_for_messages(server, assistant):
     done = assistant("chat", stdin="line\n" * 500)
     assert done.returncode == 2 and "assistant ask" in done.stderr
     assert not server.requests
+
+
+def test_a_paste_that_the_terminal_does_not_mark_is_one_message(server):
+    lines = [f"line\t{number}" for number in range(200)]
+    with Terminal("chat") as terminal:
+        terminal.expect("% of 128,000 tokens")  # known before the first turn
+        terminal.enter("\r".join(lines))
+        terminal.expect("Hello.")
+    assert (len(server.requests), asked(server)) == (1, "\n".join(lines))
+
+
+def test_a_line_typed_while_the_program_starts_is_sent(server):
+    with Terminal("chat") as terminal:
+        terminal.send("early" + ENTER)
+        terminal.expect("Hello.")
+    assert asked(server) == "early"

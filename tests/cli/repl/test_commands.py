@@ -111,3 +111,8 @@ async def test_picking(keys, value):
     with create_pipe_input() as keyboard, create_app_session(keyboard, DummyOutput()):
         keyboard.send_text(keys)
         assert await pick("Which?", [("1", "an apple"), ("2", "a pear")]) == value
+
+
+async def test_a_mistyped_model_gets_a_suggestion(chat):
+    assert "Did you mean scripted?" in await run(chat, "/model scriptde")
+    assert "Did you mean" not in await run(chat, "/model scripted")

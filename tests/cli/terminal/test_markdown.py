@@ -152,3 +152,61 @@ def test_the_unfinished_tail_stays_short(start, unit):
     stream = MarkdownStream()
     stream.feed(start + unit * 5000, 80)
     assert len(stream.tail(80)) <= 32
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"C:\Users\me\.config\_x and \\server\share",
+        r"\(x_1 * y_1\), \[ a^*b^* \] and $$\{x\}$$",
+        "\\[\na \\, b \\\\\nc\n\\]",
+        "*.py and *.txt, src/**/*.md, a*b and c*d",
+        "__init__ or __main__",
+        "https://a.test/_x_/__y__/z?a=1&amp;b=2",
+        ">= 3\n>>> print(1)",
+        "src\n├── a\n    └── b",
+    ],
+)
+def test_text_that_only_looks_like_markup_stays_as_written(text):
+    assert plain(text, 80) == text.split("\n")
+
+
+def test_markup_around_such_text_still_counts():
+    assert plain(r"**https://a.test** *a*b \*c\* \[d\] **.env**", 80) == ["https://a.test ab *c* [d] .env"]
+
+
+def test_an_underlined_line_is_a_heading():
+    assert plain("One\n===\n\nTwo\n---\ntext") == ["One", "", "Two", "text"]
+    assert style_of("Two", "Two\n---").bold
+    assert plain("a\nb\n---") == ["a", "b", "─" * 40]
+
+
+@pytest.mark.parametrize("fence_indent", [0, 2, 3, 4, 6])
+@pytest.mark.parametrize("is_flush_left", [False, True])
+def test_code_in_a_list_keeps_its_own_indents(fence_indent, is_flush_left):
+    code, margin = ["def f():", "    if x:", "        return 1"], " " * fence_indent
+    body = [line if is_flush_left else margin + line for line in code]
+    shown = plain("\n".join(["1. Step", f"{margin}```py", *body, f"{margin}```", "2. Next"]))
+    assert (shown[2:5], shown[-1]) == (code, "2. Next")
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("1. ```\n   ls\n   ```", ["1.", "ls"]),
+        ("> ```\n>   x\n\nafter *all*", ["  x", "", "after all"]),
+        ("- a\n\n      x *1*\n        y", ["• a", "", "x *1*", "  y"]),
+        ("a\n\n    - b\n    > c", ["a", "", "- b", "> c"]),
+        ("    " + "long *code* " * 40, ["long *code* " * 40]),
+        ("```md\n```sh\nls\n```\nmore\n```\n*after*", ["```sh", "ls", "```", "more", "after"]),
+        ("> a\n>\n> b", ["│ a", "│", "│ b"]),
+        ("|a|b|\n|-|-|\n|`x|y`|2|", ["a    b", "x|y  2"]),
+    ],
+)
+def test_blocks_as_models_write_them(source, shown):
+    assert [row for row in plain(source) if not row.startswith("─")] == shown
+
+
+def test_a_fence_shows_its_whole_label():
+    assert "python:src/app.py" in plain("```python:src/app.py\nx\n```")[0]
+    assert style_of("return", "```python:src/app.py\nreturn") == MAGENTA

@@ -196,7 +196,7 @@ async def test_escapes_stay_text_wherever_they_come_from(staged):
         await stage.show(Text(f"{evil}\n```{evil}\n{evil}\n```"))
         screen = stage.end()
     assert screen.title == "" and screen.text.startswith("first")
-    assert screen.text.count("␛]0;owned␇␛[2J[red]") == 13
+    assert screen.text.count("␛]0;owned␇␛[2J[red]") == 14
 
 
 async def test_no_color_keeps_bold(staged, monkeypatch):

@@ -77,3 +77,13 @@ def test_only_an_unbroken_chain_of_changes_is_undone(agent, folder, changes, now
         agent.conversation.note_change(path, before, after)
     undo(agent)
     assert path.read_bytes() == expected
+
+
+async def test_folders_that_the_turn_made_go_unless_they_hold_something_else(server, agent, folder):
+    (folder / "old").mkdir()
+    paths = ["old/a/b/1.txt", "old/a/c/2.txt", "old/a/3.txt", "used/4.txt"]
+    server.play(calls(*(write(path, "x") for path in paths)), "ok")
+    await agent.run("Go")
+    (folder / "used/mine.txt").touch()
+    undo(agent)
+    assert sorted(path.name for path in folder.rglob("*")) == ["mine.txt", "old", "used"]

@@ -112,3 +112,14 @@ def test_deleting_leaves_no_trace_on_the_disk(home, everything):
     assert len(History(still_open).search("harmless")) == (0 if everything else 60)
     if not everything:
         assert said(Conversation.resume(still_open)) == said(other)
+
+
+def test_search_reaches_the_middle_of_large_input():
+    store = Store()
+    conversation = Conversation(store)
+    excerpt = conversation.set_aside("filler\n" * 900 + "the Needle 磁盘故障\n" + "filler\n" * 900, 300)
+    talk(store, excerpt, "ok", conversation=conversation)
+    talk(store, "a later needle")
+    assert [match.conversation == conversation.id for match in History(store).search("needle")] == [False, True]
+    assert len(History(store).search("needle", 1)) == len(History(store).search("filler")) == 1
+    assert "the Needle" in History(store).search("故障 needle")[0].text

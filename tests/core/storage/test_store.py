@@ -168,3 +168,11 @@ def test_a_store_of_format_1_stays_readable(tmp_path):
     assert store.get("windows", "sample") == 4096
     History(store).delete([conversation.id])
     assert History(store).search("北京") == []
+
+
+def test_a_fault_that_is_not_the_disks_is_not_blamed_on_it(path):
+    warnings = []
+    store = Store(path, warnings.append)
+    store.database.rows("DROP TABLE messages")
+    talk(store, "Hello", "Hi")
+    assert "no such table" in warnings[0] and "space" not in warnings[0].replace(str(path), "")

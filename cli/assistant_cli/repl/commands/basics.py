@@ -9,6 +9,7 @@ from assistant_cli.repl.commands.command import Command
 from assistant_core.conversation.conversation import Conversation
 from assistant_core.conversation.window import fullness
 from assistant_core.errors import AssistantError, UsageError
+from assistant_core.models.protocol import Model
 
 if TYPE_CHECKING:
     from assistant_cli.repl.chat import Chat
@@ -53,16 +54,23 @@ async def switch_model(chat: "Chat", name: str) -> None:
     except AssistantError:
         agent.model = before
         raise
+    listed = chat.models.get(before.name) or await _listed(before)
+    if name not in listed and ":" not in name and (nearest := get_close_matches(name, listed, n=1)):
+        chat.say(f"The server does not list it. Did you mean {nearest[0]}?")
 
 
 async def model_names(chat: "Chat") -> list[str]:
     model = chat.agent.model
     if model.name not in chat.models:
-        try:
-            chat.models[model.name] = await model.models()
-        except AssistantError:  # not every server lists its models, and none should be asked at each key
-            chat.models[model.name] = []
+        chat.models[model.name] = await _listed(model)  # no server should be asked at each key
     return list(dict.fromkeys([*chat.models[model.name], "local"]))
+
+
+async def _listed(model: Model) -> list[str]:
+    try:
+        return await model.models()
+    except AssistantError:  # not every server lists its models
+        return []
 
 
 async def switch_tools(chat: "Chat", argument: str) -> None:

@@ -36,22 +36,31 @@ RULE_WIDTH = 40
 
 
 class Code:
-    def __init__(self, indent: int, fence: str, language: str) -> None:
-        self._indent, self._fence, self._language = indent, fence, language
+    def __init__(self, column: int, fence: str, label: str) -> None:
+        self._column, self._fence, self._label = column, fence, label
+        self._language = re.split(r"[^\w+#.-]", label.lower())[0]
+        self._indent = column  # what is taken off each line; it shrinks if the code stands left of its fence
+        self._inner_blocks = 0  # open ones: models show Markdown without making the outer fence longer
         self._inside = ""  # the opener of the string or comment that the last line left open
 
     def ends_at(self, line: str) -> bool:
         mark = line.strip()
-        is_fence = mark.startswith(self._fence) and not mark.strip(self._fence[0])
-        return is_fence and len(line) - len(line.lstrip()) < self._indent + 4
+        if not mark.startswith(self._fence) or _indent_of(line) >= self._column + 4:
+            return False
+        if mark.strip(self._fence[0]):
+            self._inner_blocks += self._language in ("markdown", "md") and mark[-1] != self._fence[0]
+            return False
+        self._inner_blocks -= 1
+        return self._inner_blocks < 0
 
     def start(self, width: int) -> list[Line]:
-        label = styled(f"── {self._language} " if self._language else "", DIM)
+        label = styled(f"── {self._label} " if self._label else "", DIM)
         return [clip([*label, Segment("─" * (min(width, RULE_WIDTH) - width_of(label)), DIM)], width)]
 
     def add(self, text: str, width: int) -> list[Line]:
-        line = inert(re.sub(f"^[ \t]{{0,{self._indent}}}", "", text))
-        lexer = _lexer(self._language.lower())
+        if text.strip():
+            self._indent = min(self._indent, _indent_of(text))
+        line, lexer = inert(text[self._indent :]), _lexer(self._language)
         if lexer is None or len(line) > LONGEST_HIGHLIGHTED:
             return [[Segment(line)]]
         source, start = self._inside + line, len(self._inside)
@@ -68,6 +77,10 @@ class Code:
 
     def finish(self, width: int) -> list[Line]:
         return [[Segment("─" * min(width, RULE_WIDTH), DIM)]]
+
+
+def _indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t"))
 
 
 def _is_left_open(lexer: "Lexer", source: str, opener: str) -> bool:

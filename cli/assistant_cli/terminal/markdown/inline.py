@@ -13,8 +13,19 @@ from assistant_cli.terminal.lines import BOLD, CYAN, DIM, ITALIC, Line, styled
 STYLES = {"strong": BOLD, "em": ITALIC, "s": Style(strike=True), "a": Style(underline=True)}
 
 _MARKUP = re.compile(r"[*_`~\[<&\\]")
-# CommonMark would drop the stars of `2*3*4` and the underscores of `__init__.py`.
-_LITERAL = re.compile(r"(?<=[\w)])\*{1,2}(?=[0-9(])|(?<=[0-9)])\*{1,2}(?=[a-z]\b)|__[a-z]+__(?=[.(]\w|\()", re.ASCII)
+# What CommonMark would take for markup, and drop characters from.
+_LITERAL = re.compile(
+    r"""
+      (?<=[\w)]) \*{1,2} (?=[0-9(]) | (?<=[a-z0-9)]) \* (?=[a-z]) | (?<=[0-9)]) \*\* (?=[a-z]\b)  # 2*3*4, a*b
+    | (?:\*\*/)? \* (?=\.\w)                                                                     # *.py
+    | __[a-z]+__ (?=[.(]\w|\() | __(?:init|main|name|all|file|str|repr|future|pycache)__         # Python's names
+    | (?<=\w) :// [\w.~:/?#@!$&+,;=%-]* [a-zA-Z0-9/]                                             # an address
+    | (?: (?<=\b[A-Z]): | (?<!\S)\\ ) (?:\\[\w.$-]+)+                                            # a Windows path
+    | \\\( .*? \\\) | \\\[ (?![\w ]+\\\]) .*? \\\] | \$\$ .+? \$\$                               # a formula
+    | \\[\[\\] (?=\n|$) | (?<![^\n]) \\\] | \\[{},;]                                             # or part of one
+    """,
+    re.ASCII | re.VERBOSE,
+)
 _BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 # Nor does it take `**注意：**这是` for bold, unless something that is not punctuation stands inside the stars.
 _BOLD_PAIR = re.compile(r"\*\*([^\s*](?:[^*\n]*[^\s*])?)\*\*")
@@ -76,4 +87,4 @@ class _Parser(MarkdownIt):
 
 
 _PARSER = _Parser("commonmark", {"html": False}).enable("strikethrough")
-_PARSER.inline.ruler.before("emphasis", "as_written", _as_written)
+_PARSER.inline.ruler.before("escape", "as_written", _as_written)

@@ -16,13 +16,19 @@ class Paragraph:
         self.style = style
         self._source = ""  # not parsed yet
         self._row: Line = []  # parsed, and not full yet
+        self._is_begun = False
+
+    @property
+    def can_be_heading(self) -> bool:
+        """Whether it is one short line of plain text, of which nothing has been laid out yet."""
+        return not (self.style or self._is_begun or "\n" in self._source)
 
     def add(self, text: str, width: int) -> list[Line]:
         source, start, rows = self._source + text, 0, []
         while length := _first_piece(source[start : start + LONGEST_PIECE]):
             *full, self._row = wrap(self._row + inline(source[start : start + length], self.style), width)
             rows += full
-            start += length
+            start, self._is_begun = start + length, True
         self._source = source[start:]
         return rows
 

@@ -19,11 +19,14 @@ from assistant_cli.terminal.markdown.table import Table, is_underline
 LONG_LINE = 300  # a line that gets this long is prose, and need not be waited for
 DEEPEST = 12  # lists and quotes in one another
 
-_QUOTE = re.compile(r" {0,3}> ?")
+_QUOTE = re.compile(r" {0,3}>(?!=|>> ) ?")  # and neither `>=` nor Python's prompt
+_BEFORE_QUOTED = re.compile(r"[\s\d.)*+-]*> ?")
 _ITEM = re.compile(r"(\s*)([-*+]|\d{1,9}[.)])[ \t]+(\[[ xX]\] )?")
-_FENCE = re.compile(r"(\s*)(`{3,}(?=[^`]*$)|~{3,})\s*([\w+#.-]*)")
+_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+")
+_UNDERLINE = re.compile(r" {0,3}(={2,}|-{2,})\s*")  # makes a heading of the line above
 _RULE = re.compile(r" {0,3}([-*_=])(?: *\1){2,}\s*")
+_INDENTED = re.compile(r" {4}|\t")
 _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
 
@@ -42,7 +45,8 @@ class MarkdownStream:
         self._header = ""  # a line that the next one may turn into a table's header
         self._containers: tuple[Container, ...] = ()
         self._block: Paragraph | Code | Table | None = None
-        self._has_begun = self._wants_gap = False
+        self._has_begun = False
+        self._gap: Line | None = None  # the blank row that is due before the next one
         self._width = 0
         self._rows: list[Line] = []
 
@@ -75,43 +79,69 @@ class MarkdownStream:
             self._add(text)
             return
         self._line += text
-        may_be_row = isinstance(self._block, Code | Table) or self._line[:LONG_LINE].lstrip(" >").startswith("|")
-        if len(self._line) > LONG_LINE and not may_be_row:
+        if len(self._line) > LONG_LINE and self._is_prose(self._line[:LONG_LINE]):
             line, self._line, self._is_mid_line = self._line, "", True
             self._release_header()
             self._start_prose(self._enter(line[:LONG_LINE]))
             self._add(line[LONG_LINE:])
+
+    def _is_prose(self, start: str) -> bool:
+        """Whether a line that starts so is neither code nor a table's row."""
+        if isinstance(self._block, Code | Table) or start.lstrip(" >").startswith("|"):
+            return False
+        return bool(self._block or self._header or self._containers or not _INDENTED.match(start))
 
     def _end_line(self) -> None:
         line, self._line = self._line, ""
         if self._is_mid_line:
             self._is_mid_line = False
         elif isinstance(self._block, Code):
-            if self._block.ends_at(line := self._follow(line)[1]):
-                self._close()
-            else:
-                self._add(line)
-        elif self._header and is_underline(underline := self._follow(line)[1]):
+            self._go_on_with_code(self._block, line)
+        else:
+            self._sort(line)
+
+    def _go_on_with_code(self, code: Code, line: str) -> None:
+        """Only a quote's end cuts it short. A list's does not, since models indent code carelessly."""
+        text = self._unquoted(line)
+        if text is None:
+            self._close()
+            self._sort(line)
+        elif code.ends_at(text):
+            self._close()
+        else:
+            self._add(text)
+
+    def _sort(self, line: str) -> None:
+        depth, rest = self._follow(line)
+        if self._header and is_underline(rest):
             header, self._header = self._header, ""
-            self._open(Table(header, underline))
+            self._open(Table(header, rest))
         elif not line.strip(" \t>"):
             self._close()
-            self._wants_gap = True
+            self._gap = trimmed([Segment("".join(outer.later_margin for outer in self._containers[:depth]), DIM)])
         else:
             self._release_header()
-            self._start(self._enter(line))
+            self._start(self._enter(line), line)
 
-    def _start(self, text: str) -> None:
+    def _start(self, text: str, line: str) -> None:
+        """`text` is what is left of the line inside its containers."""
         if fence := _FENCE.match(text):
-            self._open(code := Code(len(fence[1]), fence[2], fence[3]))
+            self._close()
+            if any(outer.margin != outer.later_margin for outer in self._containers):
+                self._put([[]])  # code has no margin, so its item's number needs a row of its own
+            column = (self._unquoted(line) or line).find(fence[1])
+            self._open(code := Code(column, fence[1], fence[2].strip()))
             self._put(code.start(self._width))
+        elif isinstance(self._block, Paragraph) and self._block.can_be_heading and _UNDERLINE.fullmatch(text):
+            self._block.style = BOLD + MAGENTA
+            self._close()
         elif _RULE.fullmatch(text):
             self._close()
             self._put([[Segment("─" * self._room, DIM)]])
         elif isinstance(self._block, Table) and "|" in text:
             self._add(text)
-        elif text.startswith(("    ", "\t")) and not self._block and not self._containers:
-            self._put([[Segment(inert(text[1:] if text[0] == "\t" else text[4:]))]])
+        elif not self._block and (indent := _INDENTED.match(text)):
+            self._put([[Segment(inert(text[indent.end() :]))]], is_code=True)
         elif "|" in text and not _HEADING.match(text):
             self._header = text
         else:
@@ -120,10 +150,10 @@ class MarkdownStream:
     def _start_prose(self, text: str) -> None:
         if heading := _HEADING.match(text):
             self._open(Paragraph(BOLD + MAGENTA if len(heading[1]) <= 2 else BOLD))
-            self._wants_gap = True
+            self._gap = self._gap or []
             self._add(re.sub(r" #+ *$", "", text[heading.end() :]))
         elif isinstance(self._block, Paragraph) and not self._block.style:
-            self._add("\n" + text.lstrip(" \t"))
+            self._add("\n" + (text.lstrip(" \t") if self._containers else text))
         else:
             self._open(Paragraph())
             self._add(text.lstrip(" \t"))
@@ -136,11 +166,21 @@ class MarkdownStream:
             line = line[found.end() :]
         return len(self._containers), line
 
+    def _unquoted(self, line: str) -> str | None:
+        """What follows the marks of the open quotes, or None if the line lacks one of them."""
+        for container in self._containers:
+            if container.goes_on is _QUOTE:
+                if not (found := _BEFORE_QUOTED.match(line)):
+                    return None
+                line = line[found.end() :]
+        return line
+
     def _enter(self, line: str) -> str:
         """Leave the containers that the line is not in, open those that it begins, and give the rest of it."""
         depth, line = self._follow(line)
         containers = list(self._containers[:depth])
-        while len(containers) < DEEPEST and not _RULE.fullmatch(line):
+        is_code = not (self._block or self._containers) and _INDENTED.match(line)
+        while len(containers) < DEEPEST and not is_code and not _RULE.fullmatch(line):
             if found := _QUOTE.match(line):
                 containers.append(Container(_QUOTE, "│ ", "│ "))
             elif found := _ITEM.match(line):
@@ -176,12 +216,12 @@ class MarkdownStream:
     def _room(self) -> int:
         return max(self._width - sum(len(container.margin) for container in self._containers), self._width // 2)
 
-    def _put(self, rows: list[Line]) -> None:
+    def _put(self, rows: list[Line], is_code: bool = False) -> None:
         for row in rows:
-            if self._wants_gap and self._has_begun:
-                self._rows.append([])
-            self._has_begun, self._wants_gap = True, False
-            if self._containers and not isinstance(self._block, Code):
+            if self._gap is not None and self._has_begun:
+                self._rows.append(self._gap)
+            self._has_begun, self._gap = True, None
+            if self._containers and not (is_code or isinstance(self._block, Code)):
                 margin = "".join(container.margin for container in self._containers)
                 row = trimmed([Segment(margin[len(margin) + self._room - self._width :], DIM), *row])
                 self._containers = tuple(Container(start, later, later) for start, _, later in self._containers)

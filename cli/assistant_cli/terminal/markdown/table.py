@@ -8,6 +8,7 @@ from assistant_cli.terminal.tables import Align, Row, measure, table
 
 BATCH = 30
 _DIVIDER = re.compile(r"(?<!\\)\|")
+_CODE = re.compile(r"`[^`]+`")
 _DASHES = re.compile(r":?-+:?")
 
 
@@ -21,6 +22,8 @@ class Table:
         self._widths: list[int] = []
 
     def add(self, text: str, width: int) -> list[Line]:
+        if len(_cells(text)) > len(self._header):  # models forget to escape a bar inside code
+            text = _CODE.sub(lambda code: _DIVIDER.sub(r"\\|", code[0]), text)
         self._rows += ([inline(cell) for cell in _cells(text)],)
         return self.finish(width) if len(self._rows) == BATCH else []
 
