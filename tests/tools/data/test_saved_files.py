@@ -206,3 +206,56 @@ def test_amounts_come_back_exactly(amounts, spell):
 )
 def test_dates_come_back_exactly(days, spelling):
     assert read_back([day.strftime(spelling) for day in days], Habits(spelling.startswith("%d"), None, {})) == days
+
+
+DATED = "Date,Payee,Amount,Currency\n2027-01-01,A,1.00,EUR\n2027-01-02,B,2.00,EUR\n"
+UNDATED = "Item,Amount\nFood,1.00\nRent,2.00\n"
+
+
+@pytest.mark.parametrize(
+    ("contents", "total", "count"),
+    [
+        (DATED + "Total,2 transactions,3.00,", 3, 2),
+        (DATED + ",Total,3.00,EUR", 3, 2),
+        (DATED + "合计,共2笔,3.00,", 3, 2),
+        (DATED + ",支出合计,3.00,", 3, 2),
+        (DATED + ",Total spent,3.00,\n,Average,1.50,", 3, 2),
+        (DATED + "\nNumber of transactions,2,,\nBalance,,503.00,", 3, 2),
+        (DATED + "------\n已收入:1笔,99.00元\n已支出:2笔,3.00元", 3, 2),
+        (DATED + ",Total Wine,7.00,EUR\nPending,C,5.00,EUR", 15, 4),
+        (UNDATED + "Total expenses,3.00", 3, 2),
+        (UNDATED + "TOTAL,3.00\n\nExported today", 3, 2),
+        (UNDATED + "Total,3.00\nGas,5.00\nOil,6.00\nTotal,11.00\nTotal for the year,14.00", 14, 4),
+        (UNDATED + "Total Wine,4.00\nNet,1.00", 8, 4),
+        ('Id,Amount\n="007",="1.00"\n`008,`2.00', 3, 2),
+        ("Item,Amount\nFood,$3.00\nRent, $-   ", 3, 2),
+    ],
+)
+async def test_totals_and_footers_are_told_from_records(query, contents, total, count):
+    [[found, rows]] = (await query("SELECT sum(Amount), count(*) FROM t", "t.csv", contents)).detail.rows
+    assert (Decimal(found), int(rows)) == (total, count)
+
+
+@pytest.mark.parametrize(
+    ("record", "subtotal"), [("2027-01-02,A", "Subtotal,"), ("2027-01-02,A", ",Total"), ("North,A", "Subtotal,")]
+)
+async def test_a_subtotal_deep_in_a_large_file_is_not_added(query, record, subtotal):
+    half = f"{record}{'x' * 500},1.00\n" * 1100
+    result = await query("SELECT sum(c) FROM t", "t.csv", f"a,b,c\n{half}{subtotal},1100.00\n{half}")
+    assert result.detail.rows == [["2200.00"]]
+
+
+async def test_dates_with_weekdays_ordinals_and_german_months(query):
+    days = ["2nd January 2027", '"Sat, 2 Jan 2027"', "2027年1月2日 星期六", "2 Sept 2026", "2. Dez. 2026"]
+    result = await query("SELECT DISTINCT Date FROM t ORDER BY 1", "t.csv", "Date,b\n" + ",1\n".join(days) + ",1")
+    assert result.detail.rows == [["2026-09-02"], ["2026-12-02"], ["2027-01-02"]]
+
+
+async def test_dates_that_stay_text_are_pointed_out(query):
+    result = await query("SELECT max(Date) FROM t", "t.csv", "Date,b\n2 février 2027,1\n3 août 2026,2\n")
+    assert "no known spelling of a date" in result.content
+
+
+async def test_a_heading_over_several_columns_names_each(query):
+    result = await query("FROM t", "t.csv", "Region,Q1,,Q2,\n,Units,Sales,Units,Sales\nN,1,2,3,4\nS,5,6,7,8\n")
+    assert result.detail.columns == ["Region", "Q1 Units", "Q1 Sales", "Q2 Units", "Q2 Sales"]

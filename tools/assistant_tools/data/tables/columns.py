@@ -10,7 +10,7 @@ from assistant_tools.data.tables import dates, numbers
 from assistant_tools.data.tables.sql import literal
 
 SPACES = " \t\r\n\0\u00a0\u3000"
-MISSING = ("", "-", "--", "—", "–", "/", "n/a", "#n/a", "na", "nan", "null", "none", "\\n")
+MISSING = ("", "-", "--", "—", "–", "$-", "$ -", "/", "n/a", "#n/a", "na", "nan", "null", "none", "\\n")
 MISFIT = re.compile(r"Misfit in (\d+)\.(\d+): (.*)", re.DOTALL)
 DOUBT = "In doubt: "
 MOST_LABELS = 50
@@ -64,7 +64,13 @@ class Column:
             )
         if self._mostly(self.dates.fitting.values()):
             return self._as_dates(habits)
-        return self._as_numbers(habits) if self.is_numeric else self._text()
+        if self.is_numeric:
+            return self._as_numbers(habits)
+        unread = self._odd(self.dates.fitting[True]) if dates.is_named(self.name) else []
+        if odd := next(filter(dates.HAS_A_YEAR, unread), ""):
+            note = f"{self.name} is text, as {odd[:40]!r} is no known spelling of a date: < and > go by the alphabet."
+            return Reading(self._text().sql, note)
+        return self._text()
 
     @property
     def is_numeric(self) -> bool:

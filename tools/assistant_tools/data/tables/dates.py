@@ -9,7 +9,7 @@ from functools import cached_property
 from assistant_tools.data.tables.sql import literal
 
 _NAMED = ["%d %b %Y", "%d-%b-%Y", "%d/%b/%Y", "%d%b%Y", "%b %d, %Y", "%b %d %Y", "%d. %b %Y", "%d %b, %Y"]
-_EITHER = ["%d.%m.%Y", *_NAMED, *(spelling.replace("%b", "%B") for spelling in _NAMED)]
+_EITHER = ["%d.%m.%Y", *_NAMED]
 _YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%Y%m%d"]
 _ORDERS = {True: ["%d/%m/%Y", "%d-%m-%Y"], False: ["%m/%d/%Y", "%m-%d-%Y"]}
 _TIME = re.compile(
@@ -23,12 +23,28 @@ _LOOKS = re.compile(
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d").fullmatch
 _DATE_NAME = re.compile(r"(?<![a-z])date(?![a-z])|[a-z](?-i:Date)|datum|日期|[账账易]日", re.IGNORECASE)
-_TIME_NAME = re.compile(r"时间")
+_MONTHS = "jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec"
+# Weekdays, ordinals, and months in full or in German. Each pattern means the same to Python and to DuckDB.
+_TIDYING = (
+    (r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +| *[(（]?(星期|周)[一二三四五六日天][)）]?", ""),
+    (r"(?i)(\d)(st|nd|rd|th)( of)?\b", r"\1"),
+    (rf"(?i)\b({_MONTHS})(r?uary?|ch|il|[teyi]|ust|t?ember|ober)?\b\.?", r"\1"),
+    (r"(?i)\b(märz?|mrz)\.? ", "Mar "),
+    (r"(?i)\bmai ", "May "),
+    (r"(?i)\bokt(ober|\.)? ", "Oct "),
+    (r"(?i)\bdez(ember|\.)? ", "Dec "),
+)
+_HAS_WORDS = re.compile(r"[A-Za-z]{2}|[期周]").search
+HAS_A_YEAR = re.compile(r"\b(19|20)\d\d\b", re.ASCII).search
 TELLS_THE_ORDER = r"^\s*(\d\d?[-/])?(1[3-9]|[23]\d)[-/]"
 
 
 def is_date(text: str) -> bool:
-    return bool(_LOOKS.fullmatch(text))
+    return bool(_LOOKS.fullmatch(_tidy(text)))
+
+
+def is_named(name: str) -> bool:
+    return bool(_DATE_NAME.search(name) or "时间" in name)
 
 
 def are_serials(name: str, values: Collection[str]) -> bool:
@@ -51,9 +67,9 @@ class Dates:
     @cached_property
     def fitting(self) -> dict[bool, dict[str, str]]:
         """With the day first and with the month first, the format of each value that is a date."""
-        is_named = bool(_DATE_NAME.search(self.name) or _TIME_NAME.search(self.name))
-        candidates = [v for v in self.values if is_date(v) or (is_named and re.fullmatch(r"(19|20)\d{6}( .+)?", v))]
-        if not is_named:  # or else 1.2.10 would be a date
+        named = is_named(self.name)
+        candidates = [v for v in self.values if is_date(v) or (named and re.fullmatch(r"(19|20)\d{6}( .+)?", v))]
+        if not named:  # or else 1.2.10 would be a date
             candidates = [value for value in candidates if not re.fullmatch(r"\d\.\d+\.\d\d|\d+\.\d\.\d\d", value)]
         day_first = _formats(candidates, True)
         is_one_way = not any(re.match(r"\d\d?[-/]\d", value) for value in candidates)
@@ -80,6 +96,9 @@ class Dates:
             return "TIMESTAMPTZ", [f"CASE WHEN {cell} LIKE '____-__-__%' THEN TRY_CAST({cell} AS TIMESTAMPTZ) END"]
         kind = "TIMESTAMP" if any("%M" in form for form in formats) else "DATE"
         shape = "____-__-__" if kind == "DATE" else "____-__-__ __:__:__"
+        if any(_tidy(value) != value for value in self.fitting[day_first]):
+            for pattern, replacement in _TIDYING:
+                cell = f"regexp_replace({cell}, {literal(pattern)}, {literal(replacement)})"
         parsed = f"try_strptime({cell}, [{', '.join(map(literal, formats))}])"
         return kind, [
             *[f"CASE WHEN {raw} LIKE '{shape}' THEN TRY_CAST({raw} AS {kind}) END"] * formats[0].startswith("%Y-"),
@@ -92,12 +111,18 @@ def _formats(values: list[str], day_first: bool) -> dict[str, str]:
     spellings = [*_YEAR_FIRST, *long_years, *(spelling.replace("%Y", "%y") for spelling in long_years)]
     found = {}
     for value in values:
-        day, time = _parts(value)
+        day, time = _parts(_tidy(value))
         if spelling := next((spelling for spelling in spellings if _is_spelled(day, spelling)), None):
             if "%z" not in time or _ISO(day):
                 found[value] = spelling + time
             spellings.insert(0, spellings.pop(spellings.index(spelling)))  # the next value is likely the same
     return found
+
+
+def _tidy(value: str) -> str:
+    for pattern, replacement in _TIDYING if len(value) <= 50 and _HAS_WORDS(value) else ():
+        value = re.sub(pattern, replacement, value, count=1)
+    return value
 
 
 def _parts(value: str) -> tuple[str, str]:

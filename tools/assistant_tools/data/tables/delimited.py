@@ -9,7 +9,9 @@ from itertools import chain, islice
 from pathlib import Path
 
 from assistant_core import ToolError
-from assistant_tools.data.tables.layout import HEAD_ROWS, Layout, Row, find_layout
+from assistant_tools.data.tables.asides import MAY_BE_A_SUM, Records
+from assistant_tools.data.tables.cells import Row
+from assistant_tools.data.tables.layout import HEAD_ROWS, Layout, find_layout
 from assistant_tools.data.tables.numbers import is_number
 from assistant_tools.data.tables.raw import Care, Raw, Scratch
 from assistant_tools.data.tables.sql import literal
@@ -23,6 +25,9 @@ LONGEST_ROW = 16 << 20
 # Where a whole file has only values such as 1.234, its separator is the remaining clue to the decimal mark.
 LIKELY_MARKS = {",": {".": ".", ",": "."}, ";": {}}
 POINT_IS_DECIMAL = {".": "."}
+# Exports write ="0012" or `0012 to stop a spreadsheet from reformatting a value.
+_SHIELDED = re.compile(r'="(.*)"|`([^`]*)').fullmatch
+_HAS_SHIELDS = re.compile(r'[,;\t]"?(=""?|`)\d|^"?(=""?|`)\d', re.MULTILINE).search
 
 csv.field_size_limit(LONGEST_ROW)
 
@@ -35,10 +40,12 @@ def read_delimited(path: Path, encodings: Sequence[str], scratch: Scratch, care:
             declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0] if lines else "", re.IGNORECASE)
             separator = declared[1] if declared else _separator(lines)
             lines = ["\n", *lines[1:]] if declared else lines
-            raw = None
-            if encoding == "utf_8_sig" and path.stat().st_size > LARGE and care < Care.BY_COPY:
+            raw, rows = None, _rows(chain(lines, file), separator, path.name)
+            if _HAS_SHIELDS("".join(lines)):
+                rows = ([found[1] or found[2] or "" if (found := _SHIELDED(c)) else c for c in row] for row in rows)
+            elif encoding == "utf_8_sig" and path.stat().st_size > LARGE and care < Care.BY_COPY:
                 raw = _in_place(path, lines, separator, scratch, care)
-            raw = raw or copy_rows(_rows(chain(lines, file), separator, path.name), path.name, scratch)
+            raw = raw or copy_rows(rows, path.name, scratch)
     except UnicodeDecodeError:
         raise ToolError(f"{path.name} starts as {encoding} but goes on otherwise. Save it as UTF-8.") from None
     if raw:
@@ -54,12 +61,13 @@ def copy_rows(rows: Iterator[Row], source: str, scratch: Scratch) -> Raw | None:
         if not (head := list(islice(rows, HEAD_ROWS))):
             return None
     layout, copy = find_layout(head), scratch.new_file()
+    records = Records(layout)
     with copy.open("w", encoding="utf_8", newline="") as file:
-        records = layout.data(chain(head[layout.start :], rows), source)
-        while batch := list(islice(records, 10_000)):
+        kept = records.among(chain(head[layout.start :], rows), source)
+        while batch := list(islice(kept, 10_000)):
             scratch.stop.check()
             csv.writer(file).writerows(batch)
-    return Raw(_scan(copy, layout, ",", skip=0), layout.names, layout.notes(), POINT_IS_DECIMAL)
+    return Raw(_scan(copy, layout, ",", skip=0), layout.names, records.notes(), POINT_IS_DECIMAL)
 
 
 def _in_place(path: Path, lines: list[str], separator: str, scratch: Scratch, care: Care) -> Raw | None:
@@ -67,19 +75,25 @@ def _in_place(path: Path, lines: list[str], separator: str, scratch: Scratch, ca
     if not any(map(any, head)):
         return None
     layout = find_layout(head)
+    records = Records(layout)
     with path.open("rb") as file:
         file.seek(-EDGE, io.SEEK_END)
         tail = list(_loosely(io.StringIO(file.read().decode(errors="replace"), newline=""), separator))[1:]
     edges = [row for row in [*head[layout.start :], *tail[-HEAD_ROWS:]] if row]
-    is_tidy = all(len(row) == len(layout.names) and any(row) and not layout.is_aside(row) for row in edges)
+    is_tidy = all(len(row) == len(layout.names) and any(row) and not records.is_aside(row) for row in edges)
     has_breaks = any("\n" in cell for row in head[: layout.start] for cell in row)
-    if not is_tidy or not edges or has_breaks or layout.closes(edges[-1], None) or f'{separator} "' in "".join(lines):
+    if not is_tidy or not edges or has_breaks or records.closes(edges[-1]) or f'{separator} "' in "".join(lines):
         return None
-    is_filled = " OR ".join(f"c{at} IS NOT NULL" for at in range(len(layout.names)))
+    # Only the ends were looked at, so the query watches the first value of every row, and stops at one in doubt.
+    label, if_empty = f"coalesce({', '.join(f'c{at}' for at in range(len(layout.names)))})", "false"
     if care == Care.QUICK and all(row[0] for row in edges):  # one column is a third cheaper to watch than all
-        is_filled = "CASE WHEN c0 IS NULL THEN error('A CSV row may be empty') ELSE true END"
-    relation = f"(FROM {_scan(scratch.reachable(path), layout, separator, skip=layout.start)} WHERE {is_filled})"
-    return Raw(relation, layout.names, layout.notes(), POINT_IS_DECIMAL, in_place=True)
+        label, if_empty = "c0", "error('A CSV row may be empty')"
+    is_record = (
+        f"CASE WHEN {label} < ':' THEN true WHEN {label} IS NULL THEN {if_empty} "
+        f"WHEN regexp_full_match({label}, {literal(MAY_BE_A_SUM)}) THEN error('A CSV row may be a total') ELSE true END"
+    )
+    relation = f"(FROM {_scan(scratch.reachable(path), layout, separator, skip=layout.start)} WHERE {is_record})"
+    return Raw(relation, layout.names, records.notes(), POINT_IS_DECIMAL, in_place=True)
 
 
 def _scan(path: Path, layout: Layout, separator: str, skip: int) -> str:

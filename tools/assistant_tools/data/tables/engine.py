@@ -29,6 +29,7 @@ from assistant_tools.files.stopping import Stop
 T = TypeVar("T")
 # Other table functions change settings, write logs, or read a file past all the care taken here.
 TABLE_FUNCTIONS = {"range", "generate_series", "unnest", "json_each", "json_tree", "pragma_table_info"}
+DATES_ARE_NOT_TEXT = " Dates are not text: write strftime(day, '%Y-%m') = strftime(current_date, '%Y-%m')."
 MOST_FILES = 100
 MOST_SPILLED = "20GB"
 
@@ -98,7 +99,8 @@ class FileEngine:
             elif "CSV" in message and self._care < Care.BY_COPY:
                 self._start_over(Care(self._care + 1))
             else:
-                raise QueryFailed(re.split(r"\s+(?:LINE \d|Candidate functions)", message)[0][:1000])
+                cause = re.split(r"\s+(?:LINE \d|Candidate functions)", message)[0][:1000]
+                raise QueryFailed(cause + DATES_ARE_NOT_TEXT * bool(re.search(r"\((DATE|TIMESTAMP)|strftime\(", cause)))
 
     def _start_over(self, care: Care) -> None:
         self._care, self._tables, self._unread, self._problems = care, [], list(self._files), []

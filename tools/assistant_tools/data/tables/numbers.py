@@ -45,12 +45,6 @@ def is_code(text: str) -> bool:
     return bool(_CODE(text))
 
 
-def add_up_to(values: list[str], total: str) -> bool:
-    numbers = Numbers({*values, total})
-    parsed = numbers.parsed(numbers.mark or ".")
-    return total in parsed and abs(sum(parsed.get(value, 0) for value in values) - parsed[total]) < Decimal("0.005")
-
-
 @dataclass
 class Numbers:
     """A column's values, taken as numbers."""
