@@ -38,3 +38,14 @@ def test_valid_utf_8_is_never_taken_for_anything_else(text):
 def test_refuses_binary(data):
     with pytest.raises(UsageError, match="photo is binary"):
         decode(data, "photo")
+
+
+@pytest.mark.parametrize("around", ["{}", "name,city\nAl,{}\n", "with{}at\n", "x = 1\n" * 20_000 + "{}\n"], ids=len)
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [("gbk", "中|李|鑫|星巴克|訂單已取消，請重試。"), ("cp1252", "It’s|São Paulo|20°C|élève|Größe|ação|“quoted”|Öl")],
+    ids=["Chinese", "Western"],
+)
+def test_a_single_word_settles_the_encoding(around, encoding, words):
+    for text in map(around.format, words.split("|")):
+        assert decode(text.encode(encoding), "it").text == text
