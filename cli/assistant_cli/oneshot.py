@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-import math
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
@@ -10,7 +10,7 @@ from typing import TextIO
 from assistant_cli.approval import approver
 from assistant_cli.options import Options
 from assistant_cli.piped import read_piped
-from assistant_cli.question import compose
+from assistant_cli.question import Question, compose
 from assistant_cli.running import CUT_SHORT
 from assistant_cli.session import ensure_model, open_agent
 from assistant_cli.streams import claim_stdout, warn
@@ -18,7 +18,7 @@ from assistant_cli.views.json import JsonLinesView, JsonView
 from assistant_cli.views.plain import PlainView
 from assistant_cli.views.view import View
 from assistant_core import Agent
-from assistant_core.errors import AssistantError, UsageError
+from assistant_core.errors import UsageError
 from assistant_core.events import Done, Event
 from assistant_core.messages import Json
 from assistant_core.settings.sources import read_text
@@ -28,33 +28,37 @@ async def answer(
     options: Options, prompt: str, output_format: str, schema: str | None, extract: bool, read_stdin: bool
 ) -> int:
     out = claim_stdout()
-    wanted = None if schema is None else _read_schema(schema)
-    async with open_agent(options) as agent:
-        piped = await read_piped(agent.settings) if read_stdin else ""
-        question = compose(agent, prompt, options.attach or [], piped)
-        del piped  # it may be huge
-        if not question.prompt:
-            raise UsageError(
-                'There is no question. Give one, as in `assistant ask "What time is it?"`, or pipe one in.'
-            )
-        view = _view(out, agent, options, output_format, verbatim=extract or wanted is not None)
-        agent.permissions.approve = approver(view)
+    view: View | None = {"json": JsonView(out), "stream-json": JsonLinesView(out)}.get(output_format)
 
-        def show(event: Event) -> None:
-            view(
-                replace(event, answer=_first_code_block(event.answer)) if extract and isinstance(event, Done) else event
-            )
+    def show(event: Event) -> None:
+        if view:
+            view(_extracted(event) if extract and isinstance(event, Done) else event)
 
+    async with AsyncExitStack() as stack:
         try:
+            wanted = None if schema is None else _read_schema(schema)
+            agent = await stack.enter_async_context(open_agent(options))
+            question = await _question(agent, prompt, options, read_stdin)
+            view = _view(out, agent, options, output_format, verbatim=extract or wanted is not None)
+            agent.permissions.approve = approver(view)
             ensure_model(agent)
             done = await agent.run(
                 question.prompt, attachments=question.attachments, typed=question.typed, schema=wanted, emit=show
             )
-        except (AssistantError, asyncio.CancelledError) as error:
-            view.close(str(error) or "Interrupted.")
+        except (Exception, asyncio.CancelledError, KeyboardInterrupt) as error:
+            if view:  # a program that reads JSON gets JSON, however early the failure
+                view.close(str(error) or "Interrupted.")
             raise
         view.close()
         return CUT_SHORT if done.cut_short else 0
+
+
+async def _question(agent: Agent, prompt: str, options: Options, read_stdin: bool) -> Question:
+    piped = await read_piped(agent.settings) if read_stdin else ""
+    question = compose(agent, prompt, options.attach or [], piped)
+    if not question.prompt:
+        raise UsageError('There is no question. Give one, as in `assistant ask "What time is it?"`, or pipe one in.')
+    return question
 
 
 def _view(out: TextIO, agent: Agent, options: Options, output_format: str, verbatim: bool) -> View:
@@ -62,13 +66,11 @@ def _view(out: TextIO, agent: Agent, options: Options, output_format: str, verba
         return JsonLinesView(out, agent)
     if output_format == "json":
         return JsonView(out, agent, options.quiet)
-    if verbatim:
-        return PlainView(out, options.quiet, hold=math.inf)
-    if out.isatty():
+    if out.isatty() and not verbatim:
         from assistant_cli.terminal.view import terminal_view
 
         return terminal_view(out, agent, options.quiet)
-    return PlainView(out, options.quiet, hold=math.inf) if options.no_stream else PlainView(out, options.quiet)
+    return PlainView(out, options.quiet, streams=not (verbatim or options.no_stream))
 
 
 def _read_schema(given: str) -> Json:
@@ -82,10 +84,10 @@ def _read_schema(given: str) -> Json:
     return schema
 
 
-def _first_code_block(text: str) -> str:
+def _extracted(done: Done) -> Done:
     from markdown_it import MarkdownIt
 
-    block = next((token.content for token in MarkdownIt().parse(text) if token.type == "fence"), None)
+    block = next((token.content for token in MarkdownIt().parse(done.answer) if token.type == "fence"), None)
     if block is None:
         warn("The answer has no code block, so this is all of it.")
-    return text if block is None else block
+    return done if block is None else replace(done, answer=block)

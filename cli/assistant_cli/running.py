@@ -31,6 +31,11 @@ def reported() -> Iterator[None]:
     except OSError as error:  # such as a full disk behind standard output, or a working folder that is gone
         warn(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}.")
         sys.exit(1)
+    except Exception as error:
+        if "--debug" in sys.argv:
+            raise
+        warn(f"Error: {type(error).__name__}: {error}. This is a bug; --debug shows where.")
+        sys.exit(1)
 
 
 def run(work: Coroutine[Any, Any, int | None]) -> NoReturn:

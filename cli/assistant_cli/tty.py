@@ -1,7 +1,10 @@
 """The controlling terminal, which is there for questions even when input and output are piped."""
 
 import os
-from contextlib import suppress
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TextIO
 
 from assistant_cli.streams import inert
@@ -25,12 +28,24 @@ def _device() -> str:
     return "/dev/tty"
 
 
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """The event loop's own handler would put Ctrl-C off until the line has been entered."""
+    is_main = threading.current_thread() is threading.main_thread()
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler) if is_main else None
+    try:
+        yield
+    finally:
+        if is_main:
+            signal.signal(signal.SIGINT, handler)
+
+
 def confirm(question: str, default: bool = False) -> bool | None:
     """A yes or no, or None when there is nobody to ask."""
     terminal = open_terminal()
     if terminal is None:
         return None
-    with terminal[0] as keyboard, terminal[1] as screen:
+    with terminal[0] as keyboard, terminal[1] as screen, _interruptible():
         print(inert(question), "[Y/n] " if default else "[y/N] ", end="", file=screen, flush=True)
         line = keyboard.readline()
     if not line:

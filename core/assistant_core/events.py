@@ -23,7 +23,7 @@ class Reasoning:
 
 @dataclass(frozen=True)
 class Drafting:
-    """The model has begun to write a call, so the text before it was not the answer."""
+    """The text before this was not the answer: the model has begun to write a call, or was only thinking."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from datetime import date
 
 import pytest
 
-from support.server import calls, chunk, refusal, reply, results_in
+from support.server import call, calls, chunk, refusal, reply, results_in
+from support.terminal import Terminal
 
 COMMAND = [sys.executable, "-P", "-m", "assistant_cli"]
 
@@ -115,9 +116,9 @@ def test_with_nothing_set_up_it_names_the_ways(server, assistant, home, tmp_path
 def test_stream_json(server, assistant):
     server.play([chunk(reasoning="hm"), *calls(("calculate", {"expression": "6*7"}))], "42\u2028!")
     lines = assistant("ask", "--output-format", "stream-json", "Go.").stdout.splitlines()
-    reasoning, call, result, text, done = map(json.loads, lines)
+    reasoning, asked, result, text, done = map(json.loads, lines)
     assert reasoning == {"type": "reasoning", "text": "hm"}
-    assert call == {"type": "tool_call", "id": result["id"], "name": "calculate", "arguments": {"expression": "6*7"}}
+    assert asked == {"type": "tool_call", "id": result["id"], "name": "calculate", "arguments": {"expression": "6*7"}}
     assert (result["type"], result["is_error"], result["content"][-4:]) == ("tool_result", False, "= 42")
     assert text["text"] == done["answer"] == "42\u2028!"
     assert (done["type"], done["usage"]["input_tokens"], bool(done["conversation"])) == ("done", 200, True)
@@ -128,6 +129,26 @@ def test_a_failure_is_json_too(server, assistant):
     done = assistant("ask", "--output-format", "json", "Go.")
     assert done.returncode == 1
     assert "Not allowed" in json.loads(done.stdout)["error"]
+
+
+def test_so_is_a_failure_before_the_turn(server, assistant):
+    done = assistant("ask", "--output-format", "stream-json", "--max-rounds", "0", "Go.")
+    error, last = map(json.loads, done.stdout.splitlines())
+    assert (done.returncode, "max_rounds" in error["message"], last["type"]) == (2, True, "done")
+
+
+def test_a_late_remark_and_untagged_thoughts_are_no_part_of_the_answer(server, assistant):
+    answer = "word " * 99
+    server.play(reply(call("calculate", expression="1"), 0.3, "One moment."), reply("Hm.", "</think>", answer))
+    assert assistant("ask", "Go.").stdout == answer + "\n"
+
+
+def test_ctrl_c_at_the_trust_question_leaves_at_once(server, folder):
+    (folder / ".env").write_text("ASSISTANT_MAX_ROUNDS=3")
+    with Terminal("ask", "Go.") as terminal:
+        terminal.expect("[y/N]")
+        terminal.send("\x03")
+        assert terminal.wait() == 130
 
 
 def test_a_limit_exits_3_with_the_answer_so_far(server, assistant):

@@ -8,11 +8,12 @@ from assistant_cli.streams import write
 from assistant_cli.views.plain import Activity
 from assistant_core import Agent
 from assistant_core.events import Done, Event, Nested, Notice, Reasoning, Text, ToolFinished, ToolStarted, Working
-from assistant_core.messages import Json
+from assistant_core.messages import Json, Usage
 
 
 class JsonLinesView:
-    def __init__(self, out: TextIO, agent: Agent) -> None:
+    def __init__(self, out: TextIO, agent: Agent | None = None) -> None:
+        """With no agent, there is only a failure to report."""
         self._out, self._agent = out, agent
 
     def __call__(self, event: Event) -> None:
@@ -22,7 +23,8 @@ class JsonLinesView:
     def close(self, error: str = "") -> None:
         if error:
             self._print({"type": "error", "message": error})
-            self(Done("", self._agent.conversation.id, self._agent.meter.usage))
+            agent = self._agent
+            self(Done("", agent.conversation.id, agent.meter.usage) if agent else Done("", "", Usage()))
 
     def _print(self, record: Json) -> None:
         write(self._out, json.dumps(record, ensure_ascii=False).translate(_LINE_BREAKS) + "\n")
@@ -45,14 +47,14 @@ class JsonLinesView:
             case Nested(parent, inner) if not isinstance(inner, Done) and (record := self._record(inner)):
                 return {"type": "nested", "parent": parent, "event": record}
             case Done():
-                return {"type": "done", **asdict(event), "cost": self._agent.meter.cost}
+                return {"type": "done", **asdict(event), "cost": self._agent.meter.cost if self._agent else None}
         return None
 
 
 class JsonView(JsonLinesView):
     """Prints the `done` record alone, with the turn's calls and any error in it."""
 
-    def __init__(self, out: TextIO, agent: Agent, quiet: bool) -> None:
+    def __init__(self, out: TextIO, agent: Agent | None = None, quiet: bool = False) -> None:
         super().__init__(out, agent)
         self._activity = Activity(quiet)
         self._calls: dict[str, Json] = {}

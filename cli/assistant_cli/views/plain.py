@@ -40,10 +40,9 @@ class Activity:
 
 
 class PlainView:
-    def __init__(self, out: TextIO | None, quiet: bool, hold: float = REMARK_CHARACTERS) -> None:
-        """With no `out`, the caller prints the answer."""
-        self._out, self._activity, self._hold = out, Activity(quiet), hold
-        self._held = ""
+    def __init__(self, out: TextIO, quiet: bool, streams: bool = True) -> None:
+        self._out, self._activity, self._streams = out, Activity(quiet), streams
+        self._held: list[str] = []
         self._is_answer = False
         self._line_is_open = False
         self._silence: asyncio.TimerHandle | None = None
@@ -51,20 +50,20 @@ class PlainView:
     def __call__(self, event: Event) -> None:
         match event:
             case Text(text):
-                self._held += text
-                if self._is_answer or len(self._held) > self._hold:
+                self._held.append(text)
+                if self._streams and (self._is_answer or sum(map(len, self._held)) > REMARK_CHARACTERS):
                     self._release()
-                elif self._hold == REMARK_CHARACTERS:
+                elif self._streams:
                     self._stop_waiting()
                     self._silence = asyncio.get_running_loop().call_later(SILENCE_SECONDS, self._release_quietly)
             case Drafting() | ToolStarted():
                 self._stop_waiting()
-                if self._held.strip() and not self._activity.quiet:
-                    warn(self._held.strip())
+                if (remark := "".join(self._held).strip()) and not self._activity.quiet:
+                    warn(remark)
                 self._end_line()
-                self._held, self._is_answer = "", False
+                self._held, self._is_answer = [], False
             case Done(answer):
-                self._held = self._held if self._is_answer else answer
+                self._held = self._held if self._is_answer else [answer]
                 self.close()
             case _:
                 self._activity(event)
@@ -75,8 +74,8 @@ class PlainView:
 
     def _release(self) -> None:
         self._stop_waiting()
-        text, self._held, self._is_answer = self._held, "", True
-        if text and self._out:
+        text, self._held, self._is_answer = "".join(self._held), [], True
+        if text:
             self._line_is_open = not text.endswith("\n")
             write(self._out, text)
 
@@ -89,7 +88,7 @@ class PlainView:
             self._silence.cancel()
 
     def _end_line(self) -> None:
-        if self._line_is_open and self._out:
+        if self._line_is_open:
             self._line_is_open = False
             write(self._out, "\n")
 

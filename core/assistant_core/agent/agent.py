@@ -2,7 +2,7 @@
 
 import asyncio
 import copy
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, Iterable
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +18,7 @@ from assistant_core.models.protocol import Model
 from assistant_core.permissions.approval import Approve
 from assistant_core.permissions.policy import Permissions
 from assistant_core.permissions.secrets import Secrets
+from assistant_core.relay import relayed
 from assistant_core.settings.load import load_settings
 from assistant_core.settings.roles import Role
 from assistant_core.settings.schema import Settings
@@ -111,20 +112,11 @@ class Agent:
         emit(done)
         return done
 
-    async def stream(
+    def stream(
         self, prompt: str, *, attachments: Iterable[Attachment] = (), schema: Json | None = None
-    ) -> AsyncIterator[Event]:
+    ) -> AsyncGenerator[Event, None]:
         """One turn, as its events."""
-        events: asyncio.Queue[Event | None] = asyncio.Queue()
-        turn = asyncio.create_task(self.run(prompt, attachments=attachments, schema=schema, emit=events.put_nowait))
-        turn.add_done_callback(lambda _: events.put_nowait(None))
-        try:
-            while event := await events.get():
-                yield event
-            await turn
-        finally:
-            turn.cancel()
-            await asyncio.wait([turn])
+        return relayed(lambda emit: self.run(prompt, attachments=attachments, schema=schema, emit=emit))
 
     async def call(self, name: str, arguments: Json, *, emit: Emit = ignore) -> Result:
         """Run one tool with no model, under the same checks as any call."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from assistant_core.agent.progress import Progress
 from assistant_core.conversation.window import stream_within_window
 from assistant_core.errors import ModelError
-from assistant_core.events import Emit, Retrying, Text
+from assistant_core.events import Drafting, Emit, Retrying, Text
 from assistant_core.messages import Json, Message, ToolCall
 from assistant_core.models.protocol import Reply, Request
 from assistant_core.tooling.batch import Batch
@@ -35,7 +35,8 @@ async def run_rounds(agent: "Agent", system: str, emit: Emit, answer_schema: Jso
             reply = await _listen(agent, request, None if progress.stuck else batch, emit)
             if progress.stuck:
                 reply = replace(reply, message=replace(reply.message, calls=()), cut_short=progress.stuck)
-            agent.conversation.add(reply.message)
+            if reply.message.content or reply.message.calls:
+                agent.conversation.add(reply.message)
             if not reply.message.calls:
                 return reply
             progress.note(reply.message.calls, await batch.finish(reply.message.calls))
@@ -51,6 +52,8 @@ async def _listen(agent: "Agent", request: Request, batch: Batch | None, emit: E
             async for piece in pieces:
                 if isinstance(piece, Reply):
                     agent.meter.add(piece.model or agent.model.name, piece.usage)
+                    if batch and said and piece.message.calls:  # text may have come after the calls, too
+                        emit(Drafting())
                     return piece
                 if isinstance(piece, ToolCall):
                     if batch:

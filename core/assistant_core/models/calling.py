@@ -4,7 +4,7 @@ from contextlib import aclosing, suppress
 
 from assistant_core.errors import ToolsUnsupported
 from assistant_core.models.leaked.recovery import with_leaked_calls
-from assistant_core.models.protocol import Model, Request, Stream
+from assistant_core.models.protocol import Model, Request, Stream, ToolSpec
 from assistant_core.models.wire.server import ServerModel
 
 
@@ -20,9 +20,9 @@ class ToolCalling:
 
     async def stream(self, request: Request) -> Stream:
         if self._is_native:
-            pieces = self.server.stream(request)
+            pieces, tools = self.server.stream(request), request.tools or _called_before(request)
             with suppress(ToolsUnsupported):
-                async with aclosing(with_leaked_calls(pieces, request.tools) if request.tools else pieces) as pieces:
+                async with aclosing(with_leaked_calls(pieces, tools) if tools else pieces) as pieces:
                     async for piece in pieces:
                         yield piece
                 return
@@ -46,3 +46,9 @@ class ToolCalling:
         from assistant_core.models.prompted.model import Prompted
 
         return Guided(self.server) if (await self.server.facts()).constrains else Prompted(self.server)
+
+
+def _called_before(request: Request) -> list[ToolSpec]:
+    """A model whose tools have been withdrawn tends to go on calling them, in markup that the server leaves alone."""
+    names = {call.name for message in request.messages for call in message.calls}
+    return [ToolSpec(name, "", {"properties": {}}) for name in names]

@@ -22,12 +22,12 @@ class Batch:
         self._lanes: dict[asyncio.Task[Result], Lane] = {}
         self._early: dict[str, Result] = {}  # results that came before the reply was whole, by call
         self._reply_is_whole = asyncio.Event()
-        self._next_may_start: asyncio.Event | None = None
+        self._gates: list[asyncio.Event] = []  # each call's leave for the next one to start
 
     def start(self, call: ToolCall) -> None:
         """Take a call as soon as its arguments are complete, while the model may still be writing."""
         earlier = self._tasks.copy()
-        may_start, next_may_start = self._next_may_start, asyncio.Event()
+        may_start, next_may_start = self._gates[-1] if self._gates else None, asyncio.Event()
 
         async def wait_for_turn(lane: Lane) -> bool:
             self._lanes[task] = lane
@@ -46,14 +46,13 @@ class Batch:
             next_may_start.set()
             return result
 
-        self._next_may_start = next_may_start
+        self._gates.append(next_may_start)
         self._calls.append(call)
         self._tasks.append(task := asyncio.create_task(run()))
 
     async def finish(self, calls: Sequence[ToolCall]) -> list[Result]:
         """Run the calls of the whole reply, which has been saved."""
-        if not all(map(_same, self._calls, calls)) or len(self._calls) > len(calls):
-            await self.drop()
+        await self.drop(keep=[*map(_same, self._calls, calls), False].index(False))
         for call in calls[len(self._calls) :]:
             self.start(call)
         self._reply_is_whole.set()
@@ -62,10 +61,12 @@ class Batch:
                 self._keep(call, self._early[call.id])
         return await asyncio.gather(*self._tasks)
 
-    async def drop(self) -> None:
-        """Stop every call that is still waiting or running."""
-        tasks, self._tasks, self._calls, self._next_may_start = self._tasks, [], [], None
-        self._early.clear()
+    async def drop(self, keep: int = 0) -> None:
+        """Stop and forget every call but the first `keep`."""
+        tasks = self._tasks[keep:]
+        for call in self._calls[keep:]:
+            self._early.pop(call.id, None)
+        del self._tasks[keep:], self._calls[keep:], self._gates[keep:]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

@@ -93,7 +93,7 @@ class Dispatch:
             return tools[self.call.name]
         nearest = ", ".join(get_close_matches(self.call.name, tools, n=30, cutoff=0))
         advice = f"Use one of: {nearest}." if nearest else "Answer without tools."
-        raise ToolError(f"There is no tool named {self.call.name!r} here. {advice}")
+        raise ToolError(f"{self.call.problem} There is no tool named {self.call.name!r} here. {advice}".lstrip())
 
     async def _execute(self, context: Context, arguments: Json) -> Result:
         tool, store = context.tool, self.agent.store

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from assistant_core import tool
+from assistant_core.errors import ContextOverflow
 from assistant_core.events import Notice
 from assistant_core.messages import Attachment
 from assistant_core.storage.store import Store
@@ -53,6 +54,44 @@ async def test_a_refused_key_is_dropped_and_that_is_remembered(server, make_agen
 
     await make_agent(store=store, model="another", **settings).run("Go.")
     assert key in server.requests[3]
+
+
+async def test_a_refused_value_says_nothing_about_another(server, make_agent):
+    server.play(lambda body: refusal("temperature must be at most 2") if body.get("temperature") == 9 else "Fine.")
+    store = Store()
+    for temperature in (9, 0.5):
+        await make_agent(store=store, temperature=temperature).run("Go.")
+    assert [body.get("temperature") for body in server.requests] == [9, None, 0.5]
+
+
+@pytest.mark.parametrize(
+    "said", ["stream disconnected", "Unknown error in the image service", "max_tokens worker died", "content was null"]
+)
+async def test_a_passing_failure_teaches_nothing(server, make_agent, said):
+    server.play(refusal(said, 500, {"retry-after": 0}), "Fine.")
+    store = Store()
+    await make_agent([look], store=store, max_tokens=99).run("Go.")
+    assert server.requests[0] == server.requests[1]
+    assert not store.items("quirks")
+
+
+async def test_a_guess_that_did_not_help_is_not_kept(server, make_agent):
+    complaint = refusal("temperature is not supported with reasoning")
+    server.play(
+        reply(chunk(reasoning="why"), call("look", key="a")), lambda body: complaint if "temperature" in body else "Ok."
+    )
+    await make_agent([look], temperature=0.2).run("Go.")
+    assert assistant_messages(server.requests[-1])[0]["reasoning"] == "why"
+
+
+async def test_an_overflow_corrects_the_listed_window_until_the_listing_changes(server, make_agent):
+    server.play(refusal("maximum context length is 8000 tokens"))
+    store = Store()
+    with pytest.raises(ContextOverflow):
+        await make_agent(store=store).run("Go.")
+    assert await make_agent(store=store).model.window() == 8000
+    server.pages["/v1/models"]["data"][0]["max_model_len"] = 64_000
+    assert await make_agent(store=store).model.window() == 64_000
 
 
 async def test_the_user_hears_when_their_own_setting_is_dropped(server, make_agent):
@@ -156,9 +195,9 @@ async def test_tool_names_are_made_safe_and_mapped_back(server, make_agent):
     assert results_in(server.requests[-1]) == names
 
 
-async def test_defaults_are_spelled_out_for_ollama(server, make_agent, monkeypatch):
-    monkeypatch.delenv("OPENAI_BASE_URL")
-    await make_agent([look], model="ollama:scripted", **{"providers.ollama": {"base_url": server.url}}).run("Go.")
+async def test_defaults_are_spelled_out_for_ollama_at_any_address(server, make_agent):
+    server.pages = {"/api/ps": {"models": []}}
+    await make_agent([look]).run("Go.")
     assert (
         server.requests[0]["tools"][0]["function"]["parameters"]["properties"]["depth"]["description"] == "(default 5)"
     )
@@ -170,6 +209,8 @@ async def test_defaults_are_spelled_out_for_ollama(server, make_agent, monkeypat
         "scripted does not support tools",
         '"auto" tool choice requires --enable-auto-tool-choice',
         "Unknown field: tools",
+        "No endpoints found that support tool use",
+        "Function calling is not enabled for this model",
     ],
 )
 async def test_a_server_without_tools_gets_them_in_the_prompt(server, make_agent, complaint):
@@ -188,8 +229,8 @@ async def test_a_server_without_tools_gets_them_in_the_prompt(server, make_agent
     assert sum("tools" in body for body in server.requests) == 1
 
 
-async def test_a_call_that_the_server_rejects_goes_back_to_the_model(server, make_agent):
-    written = '{"name": "look", "arguments": {"bad": 1}}'
+@pytest.mark.parametrize("written", ['{"name": "look", "arguments": {"bad": 1}}', ""])
+async def test_a_call_that_the_server_rejects_goes_back_to_the_model(server, make_agent, written):
     server.play(refusal("key is missing", code="tool_use_failed", failed_generation=written), "Sorry.")
     assert (await make_agent([look]).run("Go.")).answer == "Sorry."
     assert "key is missing" in results_in(server.requests[-1])[0]
@@ -202,6 +243,7 @@ async def test_a_call_that_the_server_rejects_goes_back_to_the_model(server, mak
         ({"context_window": 8000}, {"/props": Plain("<html>")}),
         ({"meta": {"n_ctx": 8000, "n_ctx_train": 99}}, {}),
         ({}, {"/props": {"default_generation_settings": {"n_ctx": 8000}}}),
+        ({}, {"/props": {"role": "router"}, "/props?model=scripted": {"default_generation_settings": {"n_ctx": 8000}}}),
         (
             {},
             {

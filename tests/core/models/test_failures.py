@@ -34,6 +34,9 @@ def error(message, **fields):
         (200, error("Provider returned error", code=429), "passing"),
         (200, {"error": "Model crashed"}, "passing"),
         (200, error("blocked", code=400), "refused"),
+        (200, error("blocked", code="403"), "refused"),
+        (200, error("blocked", type="BadRequestError"), "refused"),
+        (200, error("no money", status_code=402), "billing"),
         (503, "<html><title>Busy</title>", "passing"),
     ],
 )
@@ -77,8 +80,14 @@ def test_the_wait_that_a_server_asks_for():
 
 @pytest.mark.parametrize(
     "trouble",
-    [refusal("Slow down", 429, NOW), [chunk(content="")], reply(), [chunk(), error("overloaded", code=502)]],
-    ids=["throttled", "just ends", "empty", "error in the stream"],
+    [
+        refusal("Slow down", 429, NOW),
+        [chunk(content="")],
+        reply(),
+        reply(chunk(reasoning="hm")),
+        [chunk(), error("overloaded", code=502)],
+    ],
+    ids=["throttled", "just ends", "empty", "only reasoning", "error in the stream"],
 )
 async def test_a_passing_failure_is_retried_visibly(server, make_agent, trouble):
     server.play(trouble, "Fine.")
@@ -98,6 +107,9 @@ async def test_a_passing_failure_is_retried_visibly(server, make_agent, trouble)
         (refusal("Provider returned error", metadata={"raw": "the real cause"}), "the real cause", 1),
         (Plain("<!DOCTYPE html><title>Log in</title>"), "Log in.*Check the base URL", 1),
         (Plain({"error": {"message": "blocked", "code": 403}}), "blocked", 1),
+        (Plain({"error": "Unexpected endpoint or method. Returning 200 anyway"}), "most end in /v1", 1),
+        ([b'event: error\ndata: {"message": "blocked", "code": 400}\n\n'], "blocked", 1),
+        ([b'error: {"message": "blocked", "code": 400}\n\n'], "blocked", 1),
     ],
 )
 async def test_a_lasting_failure_gets_one_clear_message(server, make_agent, monkeypatch, trouble, said, requests):

@@ -43,6 +43,9 @@ QUOTED = [
     f"Like this:\n```xml\n<tool_call>{CALL}</tool_call>\n```",
     f"Models write <tool_call>{CALL}</tool_call> to call.",
     f"An example:\n<tool_call>{CALL}</tool_call>\nThat is the format.",
+    f"<tool_call>{CALL}</tool_call> is the format.",
+    f"It says:\n> <tool_call>{CALL}</tool_call>",
+    f"One:\n<tool_call>{CALL}</tool_call>\nAnother with ls:\n<tool_call>{CALL}</tool_call>",
     f"For example {CALL}",
     f"{CALL} is a call.",
     '{"name": "ls", "size": 3}',
@@ -82,6 +85,13 @@ class TestFormats:
     def test_a_cut_off_call_is_reported_and_not_run(self, split, text):
         assert recover(split(text[: text.index("depth")])) == ("", [("ls", {}, True)])
 
+    @pytest.mark.parametrize("text", TAGGED)
+    def test_so_is_one_after_a_remark_and_a_whole_call(self, split, text):
+        assert recover(split(f"Sure. {text}{text[: text.index('depth')]}")) == ("Sure. ", [FOUND, ("ls", {}, True)])
+
+    def test_a_tagged_call_needs_no_arguments(self, split):
+        assert recover(split('<tool_call>{"name": "ls"}</tool_call>')) == ("", [("ls", {}, False)])
+
 
 @given(
     st.lists(
@@ -102,3 +112,10 @@ async def test_a_recovered_call_runs_and_is_stored_as_a_real_one(server, make_ag
     assert said == ["Done."]
     assert results_in(server.requests[-1]) == ["12 to depth 2"]
     assert server.requests[-1]["messages"][-2]["content"] is None
+
+
+async def test_markup_stays_unseen_once_the_tools_are_withdrawn(server, make_agent):
+    server.play(TAGGED[0])
+    events = [event async for event in make_agent([ls], max_rounds=1).stream("Go.")]
+    assert not [event for event in events if isinstance(event, Text)]
+    assert (events[-1].answer, len(server.requests)) == ("", 2)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from assistant_core import tool
 from assistant_core.events import Reasoning, Text
 from assistant_core.messages import Usage
-from assistant_core.models.wire import chat, responses
+from assistant_core.models.wire import accumulator, chat, responses
 from assistant_core.models.wire.accumulator import Accumulator
 from assistant_core.models.wire.failures import Failure
 from assistant_core.models.wire.sse import EventReader
@@ -55,6 +55,10 @@ SHAPES = {
     "stand-in arguments": ([part("look", "{}", index=0, id="1"), part(None, A, index=0)], "a"),
     "sent twice": ([part("look", A, index=0, id="1"), part("look", A, index=0, id="1")], "a"),
     "an id for each delta": ([part("look", A[:4], index=0, id="1"), part(None, A[4:], index=0, id="2")], "a"),
+    "braces and quotes in a string": (
+        [part("look", '{"key": "}\\', id="1"), part(None, '"{"}'), part("look", B)],
+        ['}"{', "b"],
+    ),
     "no arguments": ([part("look", id="1")], ["default"]),
     "interleaved from five": (
         [part("look", A[:4], index=5, id="1"), part("look", B, index=6, id="2"), part(None, A[4:], index=5)],
@@ -70,6 +74,7 @@ SHAPES = {
             {"choices": None},
             {"choices": [{"index": 0}]},
             b"id: 1\n: hi\n\ndata:\n\nretry: 5\n\n",
+            b"stray line\n\n",
             part("look", A, id="1"),
         ],
         "a",
@@ -81,18 +86,67 @@ SHAPES = {
 async def test_call_shapes(server, agent, looked_up, events, keys):
     server.play(reply(*events), "Done.")
     assert (await agent.run("Go.")).answer == "Done."
-    assert sorted(looked_up) == results_in(server.requests[-1]) == list(keys)
+    assert results_in(server.requests[-1]) == list(keys)
+    assert sorted(looked_up) == sorted(keys)
 
 
 @pytest.mark.parametrize(
     ("arguments", "finish", "settings"),
-    [('{"key": "ha', "tool_calls", {}), ("{}", "length", {}), ("{}", "tool_calls", {"max_tokens": 20})],
+    [
+        ('{"key": "ha', "tool_calls", {}),
+        ('{"key": 1e999}', "stop", {}),
+        ("{}", "length", {}),
+        ("{}", "content_filter", {}),
+        ("{}", "tool_calls", {"max_tokens": 20}),
+    ],
 )
 async def test_a_call_that_was_cut_off_never_runs(server, agent, make_agent, looked_up, arguments, finish, settings):
     server.play(reply(part("look", arguments, index=0, id="1"), finish=finish), "Sorry.")
     await make_agent(list(agent.tools), **settings).run("Go.")
     assert not looked_up
     assert "Nothing ran" in results_in(server.requests[-1])[0]
+
+
+async def test_another_name_opens_a_call_after_one_without_arguments(server, agent, make_agent):
+    server.play(reply(part("ping"), part("look", A)), "Done.")
+    await make_agent([*agent.tools, tool(lambda: "pong", name="ping", effect="read")]).run("Go.")
+    assert results_in(server.requests[-1]) == ["pong", "a"]
+
+
+async def test_the_calls_before_a_cut_off_one_run_once(server, agent, looked_up):
+    server.play(reply(call("look", key="a"), 0.05, call("look", index=1, key="b"), finish="length"), "Done.")
+    await agent.run("Go.")
+    first, second = results_in(server.requests[-1])
+    assert (looked_up.count("a"), first, "cut off" in second) == (1, "a", True)
+
+
+async def test_a_stream_that_breaks_after_a_remark_runs_nothing_and_goes_on(server, make_agent):
+    written = []
+    server.play([chunk(content="Saving."), call("save", key="a"), HANG_UP], reply(call("save", key="a")), "Saved.")
+    agent = make_agent([tool(lambda key: written.append(key), name="save", effect="write")], allow=["save"])
+    said = [event.text async for event in agent.stream("Go.") if isinstance(event, Text)]
+    assert (said, written) == (["Saving.", "Saved."], ["a"])
+    assert "Nothing ran" in results_in(server.requests[1])[0]
+
+
+async def test_a_line_that_drops_after_the_finish_loses_nothing(server, agent):
+    server.play([chunk(content="Whole"), chunk("stop"), HANG_UP])
+    done = await agent.run("Go.")
+    assert (done.answer, done.cut_short) == ("Whole", "")
+
+
+async def test_an_unknown_finish_reason_is_shown_and_is_no_failure(server, agent):
+    server.play(reply("Whole", finish="all_done"))
+    _, notice, done = [event async for event in agent.stream("Go.")]
+    assert ("all_done" in notice.message, done.answer, done.cut_short) == (True, "Whole", "")
+
+
+def test_long_arguments_are_not_parsed_at_each_brace(monkeypatch):
+    parsed, parse = [], accumulator._json_values
+    monkeypatch.setattr(accumulator, "_json_values", lambda text: parsed.append(text) or parse(text))
+    draft = Accumulator({})
+    pieces = [piece for text in ['{"code": "', *["f() {}"] * 1000, '"}'] for piece in draft.call(0, "1", "run", text)]
+    assert (pieces[-1].arguments, len(parsed)) == ({"code": "f() {}" * 1000}, 1)
 
 
 COUNTS = {"prompt_tokens": 35, "completion_tokens": 12}
@@ -103,6 +157,7 @@ COUNTS = {"prompt_tokens": 35, "completion_tokens": 12}
     [
         ({"choices": [], "usage": COUNTS | {"prompt_tokens_details": {"cached_tokens": 30}}}, Usage(35, 12, 30)),
         ({"choices": [{"usage": COUNTS | {"cached_tokens": 5}}]}, Usage(35, 12, 5)),
+        ({"usage": COUNTS, "timings": {"cache_n": 9}}, Usage(35, 12, 9)),
         ({"x_groq": {"usage": COUNTS}}, Usage(35, 12)),
         ({"usage": COUNTS | {"total_tokens": 109, "prompt_cache_hit_tokens": 7}}, Usage(35, 74, 7)),
     ],
@@ -126,6 +181,7 @@ async def test_missing_usage_is_estimated(server, agent):
         [chunk(content=[{"type": "thinking", "thinking": [{"type": "text", "text": "plan"}]}]), "Hi"],
         ["\n<thi", "nk>pl", "an</th", "ink>\n\n", chunk(content=[{"type": "text", "text": "Hi"}])],
         ["[THINK]plan[/THINK]Hi"],
+        ["plan</think>Hi"],
     ],
 )
 async def test_reasoning_is_kept_apart(server, agent, steps):
@@ -157,7 +213,18 @@ async def test_a_character_split_between_deltas_is_whole(server, agent):
     assert "".join(event.text for event in events if isinstance(event, Text)) == events[-1].answer == "😀!"
 
 
-@pytest.mark.parametrize("ending", [[chunk("length")], [chunk("sensitive")], [chunk("error")], [HANG_UP], []])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        [chunk("length")],
+        [chunk("sensitive")],
+        [chunk("error")],
+        [{"error": {"code": 502}}],
+        [HANG_UP],
+        [chunk("stop"), chunk("stop"), HANG_UP],
+        [],
+    ],
+)
 async def test_an_answer_that_was_cut_short_says_so_and_is_not_repeated(server, agent, ending):
     server.play([chunk(content="Half"), *ending])
     done = await agent.run("Go.")
@@ -204,7 +271,7 @@ def test_any_split_of_a_stream_gives_the_same_calls(wanted, indexed, line_end, d
     early = [
         piece for bytes_ in pieces_of(data, body) for event in reader.feed(bytes_) for piece in chat.read(event, draft)
     ]
-    calls = draft.message("", cut_off=False).calls
+    calls = draft.message("").calls
     assert [(call.name, call.arguments, call.problem) for call in calls] == [("look", item, "") for item in wanted]
     assert all(piece in calls for piece in early if hasattr(piece, "arguments"))
 
@@ -238,5 +305,5 @@ def test_no_input_gives_a_traceback(events, noise, api):
             list(api.read(event, draft))
     except Failure as failure:
         assert failure.message
-    ids = [call.id for call in draft.message("", cut_off=False).calls]
+    ids = [call.id for call in draft.message("").calls]
     assert len(set(ids)) == len(ids)

@@ -15,9 +15,9 @@ from assistant_core.models.calling import ToolCalling
 from assistant_core.models.embedded import weights
 from assistant_core.models.embedded.engine import Engine
 from assistant_core.models.protocol import Model, Piece, Request, Stream
-from assistant_core.models.relay import relayed
 from assistant_core.models.wire.connection import Connection
 from assistant_core.permissions.secrets import Secrets
+from assistant_core.relay import relayed
 from assistant_core.settings.providers import Provider
 from assistant_core.settings.schema import Settings
 from assistant_core.storage.store import Store

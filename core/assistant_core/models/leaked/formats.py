@@ -1,6 +1,5 @@
 """The ways in which model families write a call."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -8,6 +7,7 @@ from typing import Any, NamedTuple
 
 from assistant_core.messages import Json, ToolCall
 from assistant_core.models.protocol import ToolSpec
+from assistant_core.models.wire.accumulator import DECODER
 
 
 class Format(NamedTuple):
@@ -76,7 +76,9 @@ def _read(form: Format, text: str, at: int, tools: Mapping[str, ToolSpec]) -> tu
         closing = re.compile(rf"\s*{form.closing}").match(text, at)
         return ([ToolCall(name, arguments)], closing.end()) if closing else None
     try:
-        value, at = json.JSONDecoder(strict=False).raw_decode(text, len(text) - len(text[at:].lstrip()))
+        value, at = DECODER.raw_decode(text, len(text) - len(text[at:].lstrip()))
+        if opening[0].startswith(MARKERS) and not name and isinstance(value, dict) and value.keys() == {"name"}:
+            value["arguments"] = {}
         calls = list(_json_calls({"name": name, "arguments": value} if name else value))
     except (ValueError, RecursionError):
         return None
@@ -89,7 +91,7 @@ def _json_calls(value: Any) -> Iterator[ToolCall]:
             case {"name": str(name), "arguments": given} | {"name": str(name), "parameters": given} if (
                 "description" not in item
             ):
-                arguments = json.loads(given) if isinstance(given, str) else given
+                arguments = DECODER.decode(given or "{}") if isinstance(given, str | None) else given
                 if not isinstance(arguments, dict):
                     raise ValueError("the arguments are no object")
                 yield ToolCall(name, arguments)
@@ -101,5 +103,5 @@ def _typed(text: str, schema: Json) -> Any:
     """Key-and-value formats write everything as text; the schema says what was meant."""
     if not any(choice.get("type", "string") == "string" for choice in schema.get("anyOf", [schema])):
         with suppress(ValueError, RecursionError):
-            return json.loads(text.lower() if schema.get("type") == "boolean" else text)
+            return DECODER.decode(text.lower() if schema.get("type") == "boolean" else text)
     return text

@@ -15,6 +15,8 @@ from assistant_core.models.wire.thinking import is_in_code, partial_marker
 _MARKER = re.compile("|".join(map(re.escape, MARKERS)))
 _BARE_CALL = re.compile(r'(```(json)?)?\s*\[?\s*\{\s*"(name|type|function|arguments|parameters)"')
 _MAY_BECOME_BARE = re.compile(r'`{1,2}|```(j|js|jso)|(```(json)?)?\s*\[?\s*(\{\s*("[a-z]{0,10})?)?')
+_UNDER_WAY = re.compile(r"DSML[｜|]+invoke name=|tool▁sep|tool_call_argument_begin")
+_GOES_ON = re.compile(r"\S \w|[,.，。]$")  # the markup is part of a sentence
 
 
 class Recovery:
@@ -53,21 +55,24 @@ class Recovery:
         """The text that turned out to be no call, and the calls."""
         held, shown = self.held, "".join(self._shown)
         calls, rest = parse_calls(held, self._tools) if self._held else ([], held)
-        is_tagged = bool(_MARKER.match(held))
         if any(call.name not in self._tools for call in calls):
             return held, []
         calls = [replace(call, name=self._tools[call.name].name) for call in calls]
         if calls and not rest:
             return "", calls
-        # Markup that opens the reply, or starts a line and never closes, was meant as a call.
-        if is_tagged and (not shown or (shown.endswith("\n") and not calls)):
-            named = next((word for word in re.findall(r"[\w-]+", rest[:200]) if word in self._tools), "")
-            if named and (not calls or _MARKER.search(held, len(held) - len(rest) - 20)):
-                problem = f"This call is cut off or malformed: {rest[:500]}"
-                calls.append(ToolCall(self._tools[named].name, {}, problem=problem))
-            if calls:
-                return "", calls
-        return held, []
+        parsed = held.removesuffix(rest)
+        if not _MARKER.match(held) or (calls and _GOES_ON.search(parsed[-2:] + rest[0])):
+            return held, []
+        # Markup that never closes was meant as a call if it follows one, starts a line, or has got to its arguments.
+        if calls:
+            was_meant = _MARKER.match(rest) or parsed.rstrip().endswith(MARKERS)
+        else:
+            was_meant = not shown or shown.endswith("\n") or _UNDER_WAY.search(held)
+        named = next((word for word in re.findall(r"[\w-]+", rest[:200]) if word in self._tools), "")
+        if named and was_meant:
+            problem = f"This call is cut off or malformed: {rest[:500]}"
+            return "", [*calls, ToolCall(self._tools[named].name, {}, problem=problem)]
+        return ("", calls) if calls and not shown else (held, [])
 
     def _marker_in(self, text: str) -> int | None:
         starts = (marker.start() for marker in _MARKER.finditer(text))
@@ -92,6 +97,6 @@ async def with_leaked_calls(pieces: Stream, tools: Sequence[ToolSpec]) -> Stream
                     piece = replace(piece, message=message, cut_short="")
                 yield piece
             else:
-                if isinstance(piece, Retrying):
+                if isinstance(piece, Retrying) or (isinstance(piece, Drafting) and not recovery.held):
                     recovery = Recovery(tools)
                 yield piece

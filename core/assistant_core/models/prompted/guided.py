@@ -22,7 +22,7 @@ from assistant_core.models.prompted.grounding import grounded, quotes, supports
 from assistant_core.models.prompted.model import Prompted
 from assistant_core.models.prompted.steps import Step, own_instructions
 from assistant_core.models.protocol import Model, Piece, Reply, Request, Stream, ToolSpec
-from assistant_core.models.relay import relayed
+from assistant_core.relay import relayed
 
 FEW_TOOLS = 4  # so many can be shown in full, with no choosing first
 TRIES = 3  # at one tool, for one question

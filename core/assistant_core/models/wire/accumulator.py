@@ -1,16 +1,19 @@
 """Builds one reply from its deltas, in every shape that servers send them."""
 
 import json
+import math
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from assistant_core.events import Drafting, Reasoning, Text
+from assistant_core.events import Drafting, Reasoning
 from assistant_core.messages import Json, Message, ToolCall, Usage, new_call_id
 from assistant_core.models.protocol import Piece
 from assistant_core.models.wire.thinking import Thinking
 
-CUT_OFF = "The reply reached its length limit inside this call."
+NAMELESS = "unnamed"
+_STRUCTURE = re.compile(r'\\.?|["{}]', re.DOTALL)
 
 
 @dataclass(eq=False)
@@ -20,14 +23,26 @@ class _Draft:
     name: str = ""
     parts: list[str] = field(default_factory=list)
     replay: Json = field(default_factory=dict)
+    whole: Json | None = None  # the arguments, while they are one complete object
+    _depth: int = 0
+    _in_string: bool = False
+    _escape: str = ""  # a backslash that ended the last part
 
-    @property
-    def whole(self) -> Json | None:
-        """The arguments, once they are a complete object."""
-        if not self.parts or not self.parts[-1].rstrip().endswith("}"):
-            return None
-        values = _json_values("".join(self.parts))
-        return values[0] if values and len(values) == 1 and isinstance(values[0], dict) else None
+    def add(self, text: str) -> None:
+        """Braces are counted as they come, so that long arguments are parsed once and not at each delta."""
+        self.parts.append(text)
+        mark = ""
+        for mark in _STRUCTURE.findall(self._escape + text):
+            if mark == '"':
+                self._in_string = not self._in_string
+            elif not self._in_string:
+                self._depth += (mark == "{") - (mark == "}")
+        self._escape = mark if mark == "\\" else ""
+        if mark == "}" and not (self._depth or self._in_string):
+            values = _json_values("".join(self.parts))
+            self.whole = values[0] if values and len(values) == 1 and isinstance(values[0], dict) else None
+        elif not text.isspace():
+            self.whole = None
 
 
 class Accumulator:
@@ -44,8 +59,18 @@ class Accumulator:
         self.logprobs: list[Json] = []
         self.usage: Usage | None = None
         self.finish = ""  # the server's reason for ending
+        self._finishes = 0
 
-    def text(self, text: str) -> Iterator[Text | Reasoning]:
+    @property
+    def is_finished(self) -> bool:
+        """Some relays put a finish reason on every chunk, where it says nothing."""
+        return self._finishes == 1
+
+    def end(self, reason: object) -> None:
+        self.finish = str(reason).lower()
+        self._finishes += 1
+
+    def text(self, text: str) -> Iterator[Piece]:
         text, self._half = self._half + text, ""
         if "\ud800" <= text[-1:] <= "\udbff":
             text, self._half = text[:-1], text[-1]
@@ -77,7 +102,7 @@ class Accumulator:
         draft.name = name if name.startswith(draft.name) else draft.name + name
         draft.replay |= replay or {}
         if arguments:
-            draft.parts.append(arguments)
+            draft.add(arguments)
         # Calls are released in order. An empty object waits, as it can be a stand-in for arguments still to come.
         while (due := self._drafts[self._released : self._released + 1]) and due[0].name and (whole := due[0].whole):
             self._released += 1
@@ -97,6 +122,8 @@ class Accumulator:
             if not name and draft.whole is None:  # or give each delta an id of its own
                 return draft
             return next((d for d in self._drafts if d.given_id == id and d.whole is None), None)
+        if draft and not id and name != draft.name and name in self._names and draft.name in self._names:
+            return None  # another tool, after a call that may have had no arguments
         if draft and name and (whole := draft.whole) is not None:
             # A name after complete arguments opens the next call, unless the server is repeating itself.
             is_same_call = name == draft.name and (id or index is not None)
@@ -104,10 +131,8 @@ class Accumulator:
             return draft if repeats else None
         return draft
 
-    def message(self, origin: str, cut_off: bool) -> Message:
+    def message(self, origin: str) -> Message:
         calls = [call for draft in self._drafts if draft.name or draft.parts for call in self._calls(draft)]
-        if cut_off and calls:
-            calls[-1] = replace(calls[-1], problem=CUT_OFF)
         return Message(
             "assistant",
             self.thinking.answer,
@@ -133,17 +158,16 @@ class Accumulator:
         return [call, *(ToolCall(call.name, arguments) for arguments in others)]
 
     def _call(self, draft: _Draft, arguments: Json) -> ToolCall:
-        name = self._names.get(draft.name, draft.name) or "unnamed"
+        name = self._names.get(draft.name, draft.name) or NAMELESS
         return ToolCall(name, arguments, draft.id, replay=draft.replay)
 
 
 def _json_values(text: str) -> list[Any] | None:
     """The JSON values that make up a text, or None if it has anything else. Nothing is ever completed by guessing."""
-    decoder = json.JSONDecoder(strict=False, parse_constant=_refuse)
     values, rest = [], _mended(text).strip()
     try:
         while rest:
-            value, end = decoder.raw_decode(rest)
+            value, end = DECODER.raw_decode(rest)
             values.append(value)
             rest = rest[end:].lstrip()
     except (ValueError, RecursionError):
@@ -151,8 +175,14 @@ def _json_values(text: str) -> list[Any] | None:
     return values
 
 
-def _refuse(constant: str) -> None:
-    raise ValueError(f"{constant} is not JSON")
+def _finite(number: str) -> float:
+    """NaN and infinity could not be sent back as JSON."""
+    if not math.isfinite(value := float(number)):
+        raise ValueError(f"{number} is not a finite number")
+    return value
+
+
+DECODER = json.JSONDecoder(strict=False, parse_float=_finite, parse_constant=_finite)
 
 
 def _mended(text: str) -> str:

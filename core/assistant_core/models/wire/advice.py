@@ -1,7 +1,7 @@
 """Tells the user why a request failed for good, and what to do about it."""
 
-from assistant_core.models.wire.connection import Connection, Unreachable
-from assistant_core.models.wire.failures import Failure
+from assistant_core.models.wire.connection import Connection
+from assistant_core.models.wire.failures import Failure, Unreachable
 
 
 def explain(failure: Failure, connection: Connection, provider_name: str, model: str) -> str:

@@ -77,10 +77,9 @@ def _assistant(message: Message, dialect: Dialect) -> Json:
         sent |= {key: message.replay[key] for key in ("reasoning_details", "extra_content") if key in message.replay}
         if field := message.replay.get("reasoning_field"):
             sent[field] = message.reasoning
-    if "needs_reasoning_text" in dialect.quirks:
-        sent["reasoning_content"] = sent.get("reasoning_content") or "(not recorded)"
-    elif "needs_reasoning" in dialect.quirks:
-        sent.setdefault("reasoning_content", "")
+    if dialect.quirks & {"needs_reasoning", "needs_reasoning_text"}:
+        stand_in = "(not recorded)" if "needs_reasoning_text" in dialect.quirks else ""
+        sent["reasoning_content"] = (dialect.wrote(message) and message.reasoning) or stand_in
     return sent
 
 
@@ -97,12 +96,12 @@ def _call(call: ToolCall, message: Message, dialect: Dialect) -> Json:
 def read(event: Json, reply: Accumulator) -> Iterator[Piece]:
     """One chunk, or one whole completion."""
     choice = next(iter(as_objects(event.get("choices"))), {})
-    if event.get("error") or choice.get("error") or event.get("object") == "error":
+    if event.get("error") or choice.get("error") or "error" in (event.get("object"), event.get("type")):
         raise Failure(choice if choice.get("error") else event, 200)
     if counts := event.get("usage") or choice.get("usage") or as_object(event.get("x_groq")).get("usage"):
-        reply.usage = usage_from(as_object(counts)) or reply.usage
+        reply.usage = usage_from(as_object(event.get("timings")) | as_object(counts)) or reply.usage
     if finish := choice.get("finish_reason") or ("message" in choice and "delta" not in choice and "stop"):
-        reply.finish = str(finish)
+        reply.end(finish)
     if choice.get("logprobs"):
         reply.logprobs += as_objects(as_object(choice["logprobs"]).get("content"))
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from assistant_core.errors import UsageError
 from assistant_core.messages import Json
-from assistant_core.models.wire.failures import Failure
+from assistant_core.models.wire.failures import Failure, Unreachable
 from assistant_core.models.wire.sse import parse_body, read_events
 from assistant_core.network import http_client
 from assistant_core.permissions.secrets import Secrets
@@ -29,10 +29,6 @@ def warm_up() -> None:
     """Import the SDK ahead of the first request, as while the user types. Safe in a thread."""
     import httpcore2  # noqa: F401
     import openai  # noqa: F401
-
-
-class Unreachable(Failure):
-    """No connection could be made."""
 
 
 @dataclass

@@ -10,9 +10,11 @@ from typing import Any, Protocol
 from assistant_core.messages import Json, Message, ToolCall, Usage
 from assistant_core.models.protocol import Piece, Request, ToolSpec
 from assistant_core.models.wire.accumulator import Accumulator
+from assistant_core.models.wire.quirks import SETTINGS
 from assistant_core.settings.schema import Settings
 
 SPELLED_OUT = ("default", "minimum", "maximum", "format")  # Ollama drops these keywords
+CACHE_FIELDS = ("prompt_cache_hit_tokens", "cached_tokens", "cache_n")
 UNSEEN_IMAGE = "[An image was attached here, but this model cannot see images.]"
 
 
@@ -49,10 +51,11 @@ class Dialect:
 
     def pruned(self, body: Json) -> Json:
         return {
-            key: value
-            for key, value in body.items()
-            if value not in (None, [], "") and f"drop:{key}" not in self.quirks
+            key: value for key, value in body.items() if value not in (None, [], "") and not self._drops(key, value)
         }
+
+    def _drops(self, key: str, value: Any) -> bool:
+        return f"drop:{key}" in self.quirks or (key in SETTINGS and f"drop:{key}={value}" in self.quirks)
 
 
 class Api(Protocol):
@@ -88,9 +91,7 @@ def usage_from(counts: Json) -> Usage | None:
     details = as_object(counts.get("prompt_tokens_details") or counts.get("input_tokens_details"))
     read = _count(counts.get("prompt_tokens") or counts.get("input_tokens"))
     written = _count(counts.get("completion_tokens") or counts.get("output_tokens"))
-    cached = _count(
-        details.get("cached_tokens") or counts.get("prompt_cache_hit_tokens") or counts.get("cached_tokens")
-    )
+    cached = _count(details.get("cached_tokens") or next(filter(None, map(counts.get, CACHE_FIELDS)), 0))
     # Hidden thinking can show only in the total.
     return Usage(read, max(written, _count(counts.get("total_tokens")) - read), cached) if read or written else None
 
@@ -117,4 +118,4 @@ def _spelled_out(schema: Json) -> Json:
         schema = schema | {"description": f"{schema.get('description', '')} ({', '.join(notes)})".lstrip()}
     if "properties" in schema:
         schema = schema | {"properties": {name: _spelled_out(child) for name, child in schema["properties"].items()}}
-    return schema
+    return schema | {"items": _spelled_out(schema["items"])} if "items" in schema else schema

@@ -2,6 +2,7 @@
 
 import asyncio
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from assistant_core.messages import Json
 from assistant_core.models.wire.connection import Connection
@@ -16,6 +17,7 @@ class Facts(NamedTuple):
     window: int | None = None
     drops_tools: bool = False  # llama.cpp accepts tools for a template that has none, and silently drops them
     constrains: bool = False  # it holds a reply to a JSON Schema
+    drops_keywords: bool = False  # Ollama leaves defaults and bounds out of schemas
 
 
 def model_entries(listing: Any) -> list[Json]:
@@ -39,6 +41,8 @@ async def discover(connection: Connection, model: str, self_hosted: bool) -> Fac
     root = connection.url.removesuffix("/v1")
     paths = ("/props", "/api/ps", "/api/v1/models", "/api/v0/models")
     llama, ollama, studio, old_studio = map(as_object, await asyncio.gather(*(probe(root + path) for path in paths)))
+    if llama.get("role") == "router" or as_object(llama.get("default_generation_settings")).get("n_ctx") == 0:
+        llama = as_object(await probe(f"{root}/props?model={quote(model)}")) or llama
     loaded = [as_object(llama.get("default_generation_settings")).get("n_ctx")]
     loaded += [entry.get("context_length") for entry in _named(ollama.get("models"), model)]
     loaded += [entry.get("loaded_context_length") for entry in _named(old_studio.get("data"), model)]
@@ -47,9 +51,8 @@ async def discover(connection: Connection, model: str, self_hosted: bool) -> Fac
             as_object(one.get("config")).get("context_length") for one in as_objects(entry.get("loaded_instances"))
         ]
     drops_tools = as_object(llama.get("chat_template_caps")).get("supports_tools") is False
-    return Facts(
-        _first_size(loaded) or window, drops_tools, "default_generation_settings" in llama or "models" in ollama
-    )
+    is_llama, is_ollama = "default_generation_settings" in llama, "models" in ollama
+    return Facts(_first_size(loaded) or window, drops_tools, is_llama or is_ollama, is_ollama)
 
 
 def _named(entries: Any, model: str) -> list[Json]:

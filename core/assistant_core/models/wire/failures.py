@@ -22,9 +22,10 @@ _OVERFLOW = (
     r'|context size has been exceeded|context_window_exceeded|"code": "?1261'
 )
 _WINDOW = (
-    r'"n_ctx": (\d+)|context length (?:is|of only) (\d+)|> (\d+)|allowed \((\d+)\)|with (\d+) maximum'
+    r'\bn_ctx"?: (\d+)|context length (?:is|of only) (\d+)|> (\d+)|allowed \((\d+)\)|with (\d+) maximum'
     r"|token limit: (\d+)|should be \[1, ?(\d+)\]|context size \((\d+)"
 )
+_LASTING = r"invalid_(request|argument)|bad.?request|content.filter|policy|moderation|data_inspection|permission"
 _NO_SUCH_MODEL = (
     r"model_not_found|DeploymentNotFound|(unknown|invalid|no such) model|model\b.{0,80}(not found|not exist)"
 )
@@ -39,9 +40,14 @@ class Failure(Exception):
         super().__init__(self.message)
         self.details: dict[str, Any] = error if isinstance(error, dict) else {}
         self.text = json.dumps(error, ensure_ascii=False, default=str)  # what patterns are matched against
-        code = self.details.get("code")
-        self.status = code if status == 200 and isinstance(code, int) and 400 <= code < 600 else status
+        self.status = self._true_status() if status == 200 else status
         self._headers = headers or {}
+
+    def _true_status(self) -> int:
+        """Of an error that came under 200, which may carry the status that it would have had."""
+        codes = (str(self.details.get(field)) for field in ("code", "status", "status_code", "http_code"))
+        usual = 404 if self.says("Unexpected endpoint") else 200  # LM Studio, at a base URL without /v1
+        return next((int(code) for code in codes if re.fullmatch("[45][0-9][0-9]", code)), usual)
 
     def says(self, pattern: str) -> bool:
         return bool(re.search(pattern, self.text, re.IGNORECASE))
@@ -56,14 +62,14 @@ class Failure(Exception):
             return "billing"
         if self.status != 429 and (self.status == 413 or self.says(_OVERFLOW)):
             return "overflow"
-        if self.status == 401 or self.says(r"invalid.api.key|API key not valid|API_KEY_INVALID"):
+        if self.status == 401 or self.says(r"authentication_error|invalid.api.key|API key not valid|API_KEY_INVALID"):
             return "key"
         if self.status in (200, 400, 404) and self.says(_NO_SUCH_MODEL):
             return "model"
         if self.says("tool_use_failed"):  # the model wrote a bad call, and may do better next time
             return "passing"
         if self.status == 200:
-            return "refused" if self.says("invalid_request|content.(filter|policy)") else "passing"
+            return "refused" if self.says(_LASTING) else "passing"
         return "passing" if self.status in (None, 408, 409, 429) or (self.status or 0) >= 500 else "refused"
 
     @property
@@ -93,6 +99,14 @@ class Failure(Exception):
             return parsedate_to_datetime(given).timestamp() - time.time()
         found = re.search(r'"retryDelay": "(\d+(\.\d+)?)s"', self.text)
         return float(found[1]) if found else None
+
+
+class Unreachable(Failure):
+    """No connection could be made."""
+
+
+class NoReply(Failure):
+    """The reply was empty or broke off, with no error to say why."""
 
 
 def _innermost(body: Any) -> Any:

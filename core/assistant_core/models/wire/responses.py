@@ -107,4 +107,4 @@ def _end(response: Json, reply: Accumulator) -> None:
         raise Failure(response.get("error"), 200)
     reply.usage = usage_from(as_object(response.get("usage")))
     reason = as_object(response.get("incomplete_details")).get("reason")
-    reply.finish = str(reason or ("length" if response.get("status") == "incomplete" else "stop"))
+    reply.end(reason or ("length" if response.get("status") == "incomplete" else "stop"))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from codecs import BOM_UTF8
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import suppress
 from typing import Any
@@ -12,6 +13,7 @@ from assistant_core.messages import Json
 from assistant_core.models.wire.failures import Failure
 
 END: Json = {"type": "[DONE]"}
+KEEP_ALIVES = ("ping", "keepalive", "heartbeat")  # no progress, any more than a repeated event is
 REST_SECONDS = 0.03
 LINGER_SECONDS = 0.2  # after the last event, for the body's end; only a finished body frees its connection for reuse
 
@@ -33,7 +35,8 @@ async def read_events(chunks: AsyncIterator[bytes], stall_seconds: float) -> Asy
         for event in reader.close() if chunk is None else reader.feed(chunk):
             ended = ended or event is END
             yield event
-            if (payload := event.get("choices", event)) != last_payload:  # a keep-alive is no progress
+            payload = event.get("choices", event)
+            if payload != last_payload and event.get("type") not in KEEP_ALIVES:
                 last_payload, deadline = payload, now() + (LINGER_SECONDS if ended else stall_seconds)
         if chunk is None:
             return
@@ -72,6 +75,8 @@ class EventReader:
         self._partial: list[bytes] = []
         self._data = b""  # an event may span several `data:` lines
         self._plain: list[bytes] = []  # a body that is no event stream
+        self._is_stream = False
+        self._name = b""  # of the event being read
 
     def feed(self, chunk: bytes) -> Iterator[Json]:
         *lines, rest = chunk.replace(b"\r", b"\n").split(b"\n")
@@ -80,18 +85,25 @@ class EventReader:
             self._partial.clear()
         self._partial.append(rest)
         for line in lines:
-            if line.startswith(b"data:"):
-                yield from self._event(line[5:].strip())
-            elif line and not line.startswith((b":", b"event:", b"id:", b"retry:")):
+            field, _, value = line.removeprefix(BOM_UTF8).partition(b":")
+            if field == b"error" or (field == b"data" and self._name == b"error" and value.strip()):
+                yield {"error": parse_body(value.strip())}
+            elif field == b"data":
+                self._is_stream, self._name = True, b""
+                yield from self._event(value.strip())
+            elif field == b"event":
+                self._name = value.strip()
+            elif field not in (b"", b"id", b"retry"):
                 self._plain.append(line)
 
     def close(self) -> Iterator[Json]:
         yield from self.feed(b"\n")
         if self._plain:
             body = parse_body(b"\n".join(self._plain))
-            if not isinstance(body, dict):
+            if isinstance(body, dict):
+                yield body
+            elif isinstance(body, list) or not self._is_stream:  # stray lines in a stream mean nothing
                 raise Failure(body, 200 if isinstance(body, list) else 415)
-            yield body
 
     def _event(self, data: bytes) -> Iterator[Json]:
         if data == b"[DONE]":

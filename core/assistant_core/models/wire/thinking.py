@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from assistant_core.events import Reasoning, Text
+from assistant_core.events import Drafting, Reasoning, Text
 
 TAGS = {"<think>": "</think>", "<thinking>": "</thinking>", "<thought>": "</thought>", "[THINK]": "[/THINK]"}
 LONE_CLOSER = "</think>"  # from a template that opens the tag in the prompt
@@ -18,8 +18,10 @@ def partial_marker(text: str, markers: Iterable[str]) -> int:
 
 
 def is_in_code(before: str) -> bool:
-    """Whether what follows this text is inside a Markdown code block or span."""
-    return bool(before.count("```") % 2 or before.rpartition("\n")[2].replace("```", "").count("`") % 2)
+    """Whether what follows this text is inside a Markdown code block, code span or quotation."""
+    line = before.rpartition("\n")[2]
+    is_fenced = before.count("```") % 2 or before.count("~~~") % 2
+    return bool(is_fenced or line.replace("```", "").count("`") % 2 or line.startswith("> "))
 
 
 def _is_quoted(before: str) -> bool:
@@ -36,6 +38,7 @@ class Thinking:
         self._answer: list[str] = []
         self._thoughts: list[str] = []
         self.saw_lone_closer = False
+        self.has_spoken = False
 
     @property
     def answer(self) -> str:
@@ -45,16 +48,18 @@ class Thinking:
     def thoughts(self) -> str:
         return "".join(self._thoughts).strip()
 
-    def feed(self, text: str) -> Iterator[Text | Reasoning]:
+    def feed(self, text: str) -> Iterator[Text | Reasoning | Drafting]:
         self._held += text
         if self._at_start and not self._leave_start():
             return
         closer = self._closer or ("" if self._tagged else LONE_CLOSER)
         before, found, after = self._held.partition(closer) if closer else ("", "", "")
         if found and (self._closer or not _is_quoted(self.answer + before)):
+            if not self._closer:  # what came before it was reasoning after all
+                self._thoughts, self._answer, self._closer, self.saw_lone_closer = self._answer, [], closer, True
+                if self.has_spoken:
+                    yield Drafting()
             yield from self._release(len(before))
-            if not self._closer:
-                self._thoughts, self._answer, self.saw_lone_closer = self._answer, [], True
             self._held, self._closer, self._tagged, self._at_start = "", "", True, True
             yield from self.feed(after)
         elif found:
@@ -86,6 +91,10 @@ class Thinking:
 
     def _release(self, length: int) -> Iterator[Text | Reasoning]:
         text, self._held = self._held[:length], self._held[length:]
-        if text:
-            (self._thoughts if self._closer else self._answer).append(text)
-            yield Reasoning(text) if self._closer else Text(text)
+        if text and self._closer:
+            self._thoughts.append(text)
+            yield Reasoning(text)
+        elif text:
+            self._answer.append(text)
+            self.has_spoken = True
+            yield Text(text)
