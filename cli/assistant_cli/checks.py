@@ -2,10 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from assistant_core import Agent, AssistantError, Context, Result
 from assistant_core.events import ignore
@@ -14,32 +14,54 @@ from assistant_core.models.choose import EMBEDDED, choose_model
 from assistant_core.models.protocol import Request, complete
 from assistant_core.settings.schema import Settings
 from assistant_tools.calculator import calculate
-from assistant_tools.web import currency, news, search, stocks, weather
+from assistant_tools.web.markets import currency, stocks
+from assistant_tools.web.search import engines, news
 from assistant_tools.web.service import Provider
+from assistant_tools.web.weather import forecast
 
 Outcome = tuple[Literal["ok", "note", "skipped", "FAILED"], str]
-Check = Callable[[], Awaitable[Outcome]]
+SAMPLE_FEEDS = ("en-world", "zh-world", "zh-technology")  # one for each publisher
 PATIENCE = 180  # seconds; a local server may have to load its model first
 
 
-def checks_for(agent: Agent, online: bool) -> list[tuple[str, Check]]:
+class Check(NamedTuple):
+    name: str
+    run: Callable[[], Awaitable[Outcome]]
+    is_spare: bool = False  # the user did not set it up, and another check of the same name can stand in for it
+
+
+def checks_for(agent: Agent, online: bool) -> list[Check]:
     settings = agent.settings
-    checks: list[tuple[str, Check]] = [("Store", partial(_store, agent))]
-    checks += [("Python sandbox", partial(_python, agent)), ("Shell sandbox", partial(_shell, agent))]
+    checks = [
+        Check("Store", partial(_store, agent)),
+        Check("Python sandbox", partial(_python, agent)),
+        Check("Shell sandbox", partial(_shell, agent)),
+    ]
     if online:
-        checks += [(name, partial(_service, provider)) for name, provider in _providers(settings)]
-        checks.append(("Mail", partial(_mail, settings)))
+        checks += [*_services(settings), Check("Mail", partial(_mail, settings))]
     else:
-        checks.append(("Web and mail", _skipped))
-    checks.append(("Model", partial(_model, agent, settings.model)))
+        checks.append(Check("Web and mail", _skipped))
+    checks.append(Check("Model", partial(_model, agent, settings.model)))
     if settings.fallback_model:
-        checks.append(("Fallback model", partial(_model, agent, settings.fallback_model)))
+        checks.append(Check("Fallback model", partial(_model, agent, settings.fallback_model)))
     return checks
 
 
-async def outcome(check: Check) -> Outcome:
+async def outcomes(checks: list[Check]) -> AsyncIterator[tuple[str, Outcome]]:
+    """Runs them all at once, and reports them in order."""
+    running = [(check, asyncio.create_task(_outcome(check))) for check in checks]
+    for check, task in running:
+        verdict, detail = await task
+        if verdict == "FAILED" and check.is_spare:
+            alike = await asyncio.gather(*(task for other, task in running if other.name == check.name))
+            if "ok" in dict(alike):
+                verdict, detail = "note", f"{detail} Another provider works."
+        yield check.name, (verdict, detail)
+
+
+async def _outcome(check: Check) -> Outcome:
     try:
-        return await asyncio.wait_for(check(), PATIENCE)
+        return await asyncio.wait_for(check.run(), PATIENCE)
     except AssistantError as error:
         return "FAILED", str(error)
     except TimeoutError:
@@ -62,17 +84,25 @@ async def _model(agent: Agent, name: str | None) -> Outcome:
     return "note", f'{answered} but called no tool. If it never does, set tool_calling = "prompted" or change models.'
 
 
-def _providers(settings: Settings) -> list[tuple[str, Provider[Any]]]:
-    """Each on its own, since a chain would hide a provider that is down."""
-    searchers = news.searchers(settings, search.Query("weather", 1))
-    feeds = {"en-world", "zh-world", "zh-technology", *settings.web.feeds}
-    sections = [(category, language) for language in ("en", "zh") for category in news.CATEGORIES]
+def _services(settings: Settings) -> list[Check]:
+    """Each provider on its own, since a chain would hide one that is down."""
+
+    def check(name: str, provider: Provider[Any], is_spare: bool = False) -> Check:
+        return Check(name, partial(_service, provider), is_spare)
+
+    searchers = news.searchers(settings, engines.Query("weather", 1))
+    feeds = [
+        check("News", news.headlines(settings, category, language), is_spare=not is_own)
+        for language in ("en", "zh")
+        for category in news.CATEGORIES
+        if (is_own := f"{language}-{category}" in settings.web.feeds) or f"{language}-{category}" in SAMPLE_FEEDS
+    ]
     return [
-        ("Weather", weather.provider(settings, "Berlin")),
-        *(("Search", provider) for provider in searchers),
-        *(("News", news.headlines(settings, *each)) for each in sections if f"{each[1]}-{each[0]}" in feeds),
-        *(("Stocks", provider) for provider in stocks.providers(settings, "AAPL")),
-        ("Currency", currency.provider(settings, 1, "USD", "CNY")),
+        check("Weather", forecast.provider(settings, "Berlin")),
+        *(check("Search", provider, is_spare=provider.fix == engines.OWN_PROVIDER) for provider in searchers),
+        *feeds,
+        *(check("Stocks", provider, is_spare=True) for provider in stocks.providers(settings, "AAPL")),
+        check("Currency", currency.provider(settings, 1, "USD", "CNY")),
     ]
 
 

@@ -18,7 +18,7 @@ print(time.process_time() - started)
 """
 PAGE = """
 import httpx2
-from assistant_tools.web.pages import readable
+from assistant_tools.web.pages.reading import readable
 from assistant_tools.web.service import Reply
 paragraph = "<p>Paragraph {{0}} says that the moon pulls on the seas, as <a href='/{{0}}'>this page</a> explains.</p>"
 html = "<html><body><article>" + "".join(map(paragraph.format, range({count}))) + "</article></body></html>"

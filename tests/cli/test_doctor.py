@@ -51,3 +51,9 @@ def test_no_web_asks_no_service_and_a_damaged_store_fails(assistant, server, ser
     assert done.returncode == 1 and not services.requests
     assert "damaged" in lines_with("FAILED", done)[0]
     assert "called no tool" in lines_with("note", done)[-1]
+
+
+def test_a_spare_provider_that_is_down_fails_nothing(assistant, server, services):
+    services.script("yahoo", Answer("Forbidden", 403))
+    done = assistant("doctor")
+    assert done.returncode == 0 and any("Yahoo Finance failed" in line for line in lines_with("note", done))

@@ -173,3 +173,7 @@ def test_any_input_gets_an_answer_or_a_clear_refusal(name, text):
         assert calculate_date(**{name: text}).content
     except ToolError as error:
         assert str(error)
+
+
+def test_a_bare_number_is_told_as_days():
+    assert calculate_date("2027-01-01", add="90").content.endswith("moved by 90 days.")

@@ -8,9 +8,7 @@ from assistant_cli.options import Options, with_options
 @with_options("model", "no_web", "debug")
 def doctor(options: Options) -> None:
     """Try the model, each web service, mail, the sandboxes and the store, and say what to fix."""
-    import asyncio
-
-    from assistant_cli.checks import checks_for, outcome
+    from assistant_cli.checks import checks_for, outcomes
     from assistant_cli.running import run
     from assistant_cli.session import open_agent
     from assistant_cli.streams import write
@@ -18,10 +16,8 @@ def doctor(options: Options) -> None:
     async def work() -> int:
         async with open_agent(options) as agent:
             checks = checks_for(agent, online=not options.no_web)
-            running = [(name, asyncio.create_task(outcome(check))) for name, check in checks]
             failures = 0
-            for name, task in running:
-                verdict, detail = await task
+            async for name, (verdict, detail) in outcomes(checks):
                 failures += verdict == "FAILED"
                 write(sys.stdout, f"{verdict:8}{name:16}{agent.secrets.mask(' '.join(detail.split()))}\n")
         write(sys.stdout, f"\n{failures or 'None'} of {len(checks)} checks failed.\n")

@@ -11,6 +11,7 @@ from aiosmtpd.smtp import AuthResult
 from hypothesis import given
 from hypothesis import strategies as st
 
+from assistant_cli.checks import checks_for, outcomes
 from assistant_core import ToolError
 from assistant_tools.actions import TOOLS
 from assistant_tools.actions.letter import recipients
@@ -148,3 +149,14 @@ def test_the_mail_library_reads_the_same_recipients(text):
         found = recipients(text)
         header = email.policy.SMTP.header_factory("To", ", ".join(found))
         assert [address.addr_spec for address in header.addresses] == found
+
+
+@pytest.mark.parametrize(("password", "verdict"), [("right", "ok"), ("wrong", "FAILED")])
+async def test_doctor_logs_in_and_sends_nothing(make_agent, serve, inbox, password, verdict):
+    def authenticator(server, session, envelope, mechanism, login):
+        return AuthResult(success=login.password == b"right", handled=False)
+
+    settings = serve(authenticator=authenticator, auth_require_tls=False)
+    agent = make_agent(**settings, **{"mail.user": "me", "mail.password": password})
+    mail = [check for check in checks_for(agent, online=True) if check.name == "Mail"]
+    assert [found async for _, (found, _) in outcomes(mail)] == [verdict] and not inbox.received

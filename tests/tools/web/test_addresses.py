@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assistant_core import ToolError
-from assistant_tools.web.addresses import is_local, need_for, web_address
+from assistant_tools.web.pages.addresses import is_local, need_for, web_address
 
 LOCAL = """localhost LOCALHOST.
 app.localhost printer nas.local db.internal 127.0.0.1 127.1 127.0.0.1. 2130706433 0x7f000001

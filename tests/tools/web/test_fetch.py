@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assistant_core.permissions.approval import Answer as Choice
-from assistant_tools.web import TOOLS, fetch, pages
+from assistant_tools.web import TOOLS
+from assistant_tools.web.pages import fetch, reading
 from support.services import Answer, Services
 
 HTML = {"content-type": "text/html"}
@@ -110,11 +111,11 @@ async def test_long_text_is_paged(get):
     assert "has pages 1 to 2" in (await get(text, page=3)).content
 
 
-@given(st.lists(st.integers(0, 2 * pages.PAGE), max_size=5))
+@given(st.lists(st.integers(0, 2 * reading.PAGE), max_size=5))
 def test_pages_lose_nothing(lengths):
     text = "\n".join("x" * length for length in lengths)
-    cut = pages.pages_of(text)
-    assert "".join(cut) == text and all(0 < len(page) <= pages.PAGE for page in cut)
+    cut = reading.pages_of(text)
+    assert "".join(cut) == text and all(0 < len(page) <= reading.PAGE for page in cut)
 
 
 async def test_the_size_cap_counts_unpacked_bytes(get):

@@ -29,7 +29,8 @@ def _answer(start: str, end: str, add: str, timezone: str, to_timezone: str, wor
     if period:
         moment = moved(first, period, workdays)
         rule = f" ({workdays.rule})" if "business days" in period else ""
-        lines.append(f"{moment} is {first} moved by {add}{rule}.")
+        length = _counted(day=period["days"]) if re.fullmatch(r"[-+]?\d+", add) else add
+        lines.append(f"{moment} is {first} moved by {length}{rule}.")
     if to_timezone:
         if not moment.has_time:
             raise ToolError(f"To convert between zones, give a time too, like {moment.at.date()} 15:30.")

@@ -28,7 +28,7 @@ Category = Annotated[
 )
 async def get_weather(context: Context, location: str, unit: Unit | None = None, days: int = 3) -> Result:
     """Weather now and the daily forecast, for a place such as "Paris, Texas"."""
-    from assistant_tools.web.weather import report
+    from assistant_tools.web.weather.forecast import report
 
     return await report(context.settings, location, unit or "celsius", days)
 
@@ -45,7 +45,7 @@ async def get_weather(context: Context, location: str, unit: Unit | None = None,
 )
 async def search_web(context: Context, query: str, max_results: int = 5) -> Result:
     """Search the web."""
-    from assistant_tools.web.search import search
+    from assistant_tools.web.search.engines import search
 
     return await search(context.settings, query, max_results)
 
@@ -64,13 +64,13 @@ async def search_news(
     context: Context, keyword: str | None = None, category: Category | None = None, language: Language | None = None
 ) -> Result:
     """Recent news by keyword, or a category's headlines."""
-    from assistant_tools.web.news import news
+    from assistant_tools.web.search.news import news
 
     return await news(context.settings, keyword or "", category or "", language or "")
 
 
 def _fetching(url: str) -> list[Need]:
-    from assistant_tools.web.addresses import need_for, web_address
+    from assistant_tools.web.pages.addresses import need_for, web_address
 
     return [need_for(web_address(url))]
 
@@ -87,7 +87,7 @@ def _fetching(url: str) -> list[Need]:
 )
 async def fetch_url(context: Context, url: str, page: int = 1) -> Result:
     """Read a web page or online PDF as Markdown."""
-    from assistant_tools.web.fetch import fetch
+    from assistant_tools.web.pages.fetch import fetch
 
     return await fetch(context, url, page)
 
@@ -100,7 +100,7 @@ async def fetch_url(context: Context, url: str, page: int = 1) -> Result:
 )
 async def get_stock_quote(context: Context, symbol: str) -> Result:
     """A share's latest price, by company name or symbol: AAPL, 0700.HK, 600519."""
-    from assistant_tools.web.stocks import quote
+    from assistant_tools.web.markets.stocks import quote
 
     return await quote(context.settings, symbol)
 
@@ -118,7 +118,7 @@ async def convert_currency(
     context: Context, from_currency: str, to_currency: str, amount: float = 1, date: str | None = None
 ) -> Result:
     """Convert money at the latest rate, or that of a past date."""
-    from assistant_tools.web.currency import convert
+    from assistant_tools.web.markets.currency import convert
 
     return await convert(context.settings, amount, from_currency, to_currency, date or "")
 

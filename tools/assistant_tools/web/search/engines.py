@@ -9,7 +9,7 @@ from pydantic import SecretStr
 from assistant_core import Result, ToolError
 from assistant_core.settings.schema import Settings
 from assistant_core.tooling.invoke import invoke
-from assistant_tools.web.hits import Hit, listed
+from assistant_tools.web.search.hits import Hit, listed
 from assistant_tools.web.service import Provider, ServiceError, call, first_answer, is_chinese
 
 MOST_RESULTS = 20

@@ -8,8 +8,8 @@ from assistant_core.messages import Json
 from assistant_core.settings.schema import Settings
 from assistant_tools.clock.moment import WEEKDAYS
 from assistant_tools.clock.zones import key
-from assistant_tools.web.geocoding import find, label, open_meteo
 from assistant_tools.web.service import Provider, first_answer
+from assistant_tools.web.weather.geocoding import find, label, open_meteo
 
 MOST_DAYS = 16
 CREDIT = "Weather data by Open-Meteo (https://open-meteo.com, CC BY 4.0); places by GeoNames."

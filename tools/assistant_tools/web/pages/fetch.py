@@ -10,8 +10,8 @@ from assistant_core import Context, Result, ToolError
 from assistant_core.network import http_client, proxy_for
 from assistant_core.settings.schema import Settings
 from assistant_core.tooling.invoke import invoke
-from assistant_tools.web.addresses import is_private, literal_address, need_for, web_address
-from assistant_tools.web.pages import pages_of, readable
+from assistant_tools.web.pages.addresses import is_private, literal_address, need_for, web_address
+from assistant_tools.web.pages.reading import pages_of, readable
 from assistant_tools.web.service import Reply, ServiceError, send
 
 MOST_REDIRECTS = 10

@@ -9,8 +9,8 @@ from urllib.parse import parse_qs, quote, urlsplit
 from assistant_core import Result, ToolError
 from assistant_core.settings.schema import Settings
 from assistant_core.tooling.invoke import invoke
-from assistant_tools.web.hits import Hit, listed
-from assistant_tools.web.search import Query, providers
+from assistant_tools.web.search.engines import Query, providers
+from assistant_tools.web.search.hits import Hit, listed
 from assistant_tools.web.service import Provider, ServiceError, call, first_answer, is_chinese
 
 SHOWN = 8
@@ -34,6 +34,8 @@ async def news(settings: Settings, keyword: str, category: str, language: str) -
     if category and not _category(category):
         raise ToolError(f"There is no category {category!r}. Use {', '.join(CATEGORIES)}, or give it as the keyword.")
     category, language = _category(category), "zh" if in_chinese else "en"
+    if keyword and category == "world":  # it narrows nothing, and models also write it as "all" or "general"
+        category = ""
     topic = CATEGORIES[category or "world"][0] if in_chinese else category or "world"
     if keyword:
         query = Query(f"{keyword} {topic}" if category else keyword, SHOWN, news=True)

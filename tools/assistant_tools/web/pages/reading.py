@@ -15,6 +15,7 @@ from assistant_tools.web.service import Reply
 
 PAGE = 12_000
 SHORT = 4_000
+LONG = 200_000  # past this, the extractor goes without its second opinion, which takes quadratic time
 MAIN_SHARE = 0.4
 LONGEST_HTML = 3_000_000  # characters; extraction takes seconds by then
 _CHARSET = re.compile(rb"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
@@ -96,7 +97,9 @@ def _article(tree: Any, url: str) -> str:
     warnings.filterwarnings("ignore", "SOCKS support in urllib3")  # for trafilatura's downloader, which is not used
     import trafilatura
 
-    text = trafilatura.extract(tree, url=url, output_format="markdown", include_comments=False, include_links=True)
+    text = trafilatura.extract(
+        tree, url=url, output_format="markdown", include_comments=False, include_links=True, fast=length > LONG
+    )
     return text if text and len(text) > length * MAIN_SHARE else ""
 
 

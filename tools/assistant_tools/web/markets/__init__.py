@@ -1,0 +1,1 @@
+"""Share prices and exchange rates."""

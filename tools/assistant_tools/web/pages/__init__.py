@@ -1,0 +1,1 @@
+"""Fetching a page, and reading it as Markdown."""
