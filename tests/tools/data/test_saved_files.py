@@ -223,6 +223,14 @@ UNDATED = "Item,Amount\nFood,1.00\nRent,2.00\n"
         (DATED + "\nNumber of transactions,2,,\nBalance,,503.00,", 3, 2),
         (DATED + "------\n已收入:1笔,99.00元\n已支出:2笔,3.00元", 3, 2),
         (DATED + ",Total Wine,7.00,EUR\nPending,C,5.00,EUR", 15, 4),
+        (DATED + "2027-01-31,本月合计,3.00,EUR\n2027-02-01,Total,4.00,EUR", 7, 3),
+        (DATED + "2027-01-31,Closing balance,3.00,EUR", 3, 2),
+        ("Shop,Count,Amount\nA,1,1.00\nB,1,2.00\nTotal Wine,2,9.00", 12, 3),
+        (DATED + ",,3.00,\n2027-02-01,A,4.00,EUR\n2027-02-02,B,2.00,EUR\n,,6.00,", 9, 4),
+        ("Area,Item,Amount\nN,a,1\nN Total,,1\nS,a,5\nS,b,2\nS,Total,7\nGrand Total,,8", 8, 3),
+        ("Statement,January,Page one,Ours\n" + DATED, 3, 2),
+        ('Payee,Amount\n"two\nlines",1\n"and\rmore",2', 3, 2),
+        ("Team,Amount\nA,1\n,2\n,3\nB,4\nC,5", 15, 5),
         (UNDATED + "Total expenses,3.00", 3, 2),
         (UNDATED + "TOTAL,3.00\n\nExported today", 3, 2),
         (UNDATED + "Total,3.00\nGas,5.00\nOil,6.00\nTotal,11.00\nTotal for the year,14.00", 14, 4),
@@ -259,3 +267,8 @@ async def test_dates_that_stay_text_are_pointed_out(query):
 async def test_a_heading_over_several_columns_names_each(query):
     result = await query("FROM t", "t.csv", "Region,Q1,,Q2,\n,Units,Sales,Units,Sales\nN,1,2,3,4\nS,5,6,7,8\n")
     assert result.detail.columns == ["Region", "Q1 Units", "Q1 Sales", "Q2 Units", "Q2 Sales"]
+
+
+async def test_a_short_year_comes_first_under_a_chinese_heading(query):
+    result = await query("SELECT 日期 FROM t", "t.csv", "日期,金额\n27/01/02,1\n26/12/30,2\n")
+    assert result.detail.rows == [["2027-01-02"], ["2026-12-30"]]

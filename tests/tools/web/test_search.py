@@ -115,3 +115,8 @@ async def test_the_users_own_feeds_and_rss_search(run, services):
     for arguments in ({}, {"keyword": "chips&x=1"}):
         assert "\nhttps://paper.example/story\n" in (await run("search_news", web, **arguments)).content
     assert services.requests[-1].query == {"q": "chips&x=1", "f": "rss"}
+
+
+async def test_a_catch_all_category_adds_nothing_to_a_keyword(run, services):
+    await run("search_news", keyword="chips", category="all")
+    assert services.asked("tavily")[0].query["query"] == "chips"

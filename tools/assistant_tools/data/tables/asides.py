@@ -17,6 +17,7 @@ _SUM = (
 )
 _WORD = r"total|sum|summe|gesamt"
 MAY_BE_A_SUM = rf"(?i)({_SUM}|{_WORD})([^\w一-龥].*)?|.* (sub)?total:?|.*([合总小]计|汇总)[:：]?"  # DuckDB reads it too
+_has_sum_word = re.compile("total|sum|gesamt|balance|计|汇总|余额").search
 _may_be_a_sum = re.compile(MAY_BE_A_SUM).fullmatch
 _is_surely_a_sum = re.compile(rf"(?i)({_SUM}|({_WORD})\s*[:：])\s*[:：]?").fullmatch
 _is_plain_sum = re.compile(rf"(?i){_WORD}").fullmatch
@@ -34,6 +35,7 @@ class Records:
         self._headings = filled(layout.header)
         self._dates = [at for at, kind in layout.typed.items() if kind == "date"]
         self._sums = _Sums([at for at, kind in layout.typed.items() if kind == "number"], len(layout.names))
+        self._records_have_labels = True
         self._after = ""  # what has come since the last record: a "gap", or a "total" or remark
 
     def among(self, rows: Iterable[Row], source: str) -> Iterator[Row]:
@@ -64,44 +66,63 @@ class Records:
     def is_aside(self, row: Row) -> bool:
         """Whether a row is a total, a remark, a rule of dashes, or the header again."""
         typed, usual = self.layout.typed, self.layout.usual
-        label = next(filter(None, row), "").strip(SPACES)
-        if label[:1].isdigit() and len(row) > 1 and label not in self._headings[:1] and label[-1].isdigit():
+        label, has_sum_word = next(filter(None, row), "").strip(SPACES), _has_sum_word("".join(row).lower())
+        if label[:1].isdigit() and row[0] and len(row) > 1 and not has_sum_word and label not in self._headings[:1]:
             return False  # most rows start with a date or a number, and need no closer look
         cells = {at: text for at, cell in enumerate(row) if (text := cell.strip(SPACES))}
-        first, label = next(iter(cells.items()), (0, ""))
         if list(cells.values()) == self._headings:
             return bool(typed) or usual > 1
         if usual > 1 and not "".join(cells.values()).strip("-=—"):
             return True
-        is_misplaced = first in typed and kind_of(label) == "text"
-        if len(cells) == 1:
-            is_apart = usual > 2 or self._after == "total"
-            return label.startswith("```") or (usual > 1 and (is_misplaced or (len(row) == 1 and is_apart)))
-        is_sum = _may_be_a_sum(label)
-        if not (is_sum or self._after) or any(kind_of(cells.get(at, "")) == "date" for at in self._dates):
+        if has_sum_word and len(cells) > 1 and self._is_total(row, cells):
+            return True
+        if self._records_have_labels and self._is_only_numbers(row):
+            if self._sums.are_in(row, unknown=False, fewest=2):
+                return True
+            self._records_have_labels = False  # so a later one that adds up does so by chance
+        return (len(cells) == 1 or bool(self._after)) and self._is_remark(row, cells)
+
+    def _is_total(self, row: Row, cells: dict[int, str]) -> bool:
+        labels = {at: text for at, text in cells.items() if _may_be_a_sum(text)}
+        if not labels:
             return False
+        at, label = next(iter(labels.items()))
+        if at != min(cells) or self._is_dated(cells):
+            return self._sums.are_in(row, unknown=False)
+        has_only_numbers = all(kind_of(text) in ("number", "") for other, text in cells.items() if other != at)
+        is_bare = has_only_numbers and len(cells) < self.layout.usual
+        if at in self.layout.typed or (_is_surely_a_sum(label) and (has_only_numbers or self._dates)):
+            return True
+        if _is_plain_sum(label):
+            return is_bare or self._sums.are_in(row, unknown=False, share=0)
+        return (is_bare and self._after == "total") or self._sums.are_in(row, unknown=is_bare and at > 0)
+
+    def _is_remark(self, row: Row, cells: dict[int, str]) -> bool:
+        """A lone cell, or a line of a footer."""
+        usual, (first, label) = self.layout.usual, next(iter(cells.items()), (0, ""))
+        is_misplaced = first in self.layout.typed and kind_of(label) == "text"
+        if len(cells) == 1:
+            is_apart = len(row) == 1 and (usual > 2 or self._after == "total")
+            return label.startswith("```") or (usual > 1 and (is_misplaced or is_apart))
         is_short = len(cells) < usual
-        if not is_sum:
-            is_below = self._after == "total" or (is_short and self._dates)
-            return bool((is_misplaced and is_short) or (is_below and _is_statistic(label)))
-        has_only_numbers = all(kind_of(text) in ("number", "") for at, text in cells.items() if at != first)
-        if is_misplaced or (_is_surely_a_sum(label) and (has_only_numbers or self._dates)):
-            return True
-        if is_short and has_only_numbers and (_is_plain_sum(label) or self._after == "total"):
-            return True
-        return self._sums.are_in(row, unknown=bool(is_short and has_only_numbers and first))
+        is_below = self._after == "total" or (is_short and self._dates)
+        return not self._is_dated(cells) and bool((is_misplaced and is_short) or (is_below and _is_statistic(label)))
+
+    def _is_only_numbers(self, row: Row) -> bool:
+        """As in a total with no label."""
+        if row[0] or len(values := filled(row)) >= self.layout.usual:
+            return False
+        return all(kind_of(text) in ("number", "") for text in values)
+
+    def _is_dated(self, cells: dict[int, str]) -> bool:
+        return any(kind_of(cells.get(at, "")) == "date" for at in self._dates)
 
     def closes(self, row: Row) -> bool:
         """Whether the last row is a total, though it would pass for a record further up."""
         label, *rest = filled(row) or [""]
-        if any(kind_of(text) not in ("number", "") for text in rest):
-            return False
         if _is_plain_sum(label):
-            return bool(rest)
-        if kind_of(label) != "number" or row[0] or len(rest) + 1 >= self.layout.usual:
-            return False
-        self._sums.take_back()
-        return self._sums.are_in(row, unknown=len(rest) + 2 < self.layout.usual)
+            return bool(rest) and all(kind_of(text) in ("number", "") for text in rest)
+        return not self._sums.are_known and self._is_only_numbers(row) and len(rest) + 2 < self.layout.usual
 
     def notes(self) -> list[str]:
         places = (("above the table", self.layout.above), ("as totals or remarks", self.left_out))
@@ -126,20 +147,22 @@ class _Sums:
         if self._count <= self._most:
             self._rows.append(row)
 
-    def take_back(self) -> None:
-        self._count -= bool(self._count)
+    @property
+    def are_known(self) -> bool:
+        return 0 < self._count <= self._most
 
     def end_section(self) -> None:
         self._section = self._count
 
-    def are_in(self, row: Row, unknown: bool) -> bool:
-        """Whether a row holds the sum of two or more records: all of them, or those since the last total."""
-        if not 0 < self._count <= self._most:
+    def are_in(self, row: Row, unknown: bool, share: float = 0.5, fewest: int = 1) -> bool:
+        """Whether over a `share` of a row's numbers are sums of records: of all, or of those since the last total."""
+        if not self.are_known:
             return unknown
-        own = _added([row], self._columns)
+        own = {key: number for key, number in _added([row], self._columns).items() if number}
         for start in (self._section, 0):
             before, now = self._sum(start), self._sum(self._count)
-            if self._count - start > 1 and any(n and abs(now[key] - before[key] - n) < 0.005 for key, n in own.items()):
+            agreeing = {at for (at, mark), n in own.items() if abs(now[at, mark] - before[at, mark] - n) < 0.005}
+            if self._count - start >= fewest and len(agreeing) > share * len({at for at, _ in own}):
                 return True
         return False
 

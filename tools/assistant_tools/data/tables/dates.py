@@ -11,6 +11,7 @@ from assistant_tools.data.tables.sql import literal
 _NAMED = ["%d %b %Y", "%d-%b-%Y", "%d/%b/%Y", "%d%b%Y", "%b %d, %Y", "%b %d %Y", "%d. %b %Y", "%d %b, %Y"]
 _EITHER = ["%d.%m.%Y", *_NAMED]
 _YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%Y%m%d"]
+_SHORT_YEAR_FIRST = ["%y-%m-%d", "%y/%m/%d", "%y.%m.%d"]
 _ORDERS = {True: ["%d/%m/%Y", "%d-%m-%Y"], False: ["%m/%d/%Y", "%m-%d-%Y"]}
 _TIME = re.compile(
     r"(.*?)(?:(,? +|T)\d\d?:\d\d(:\d\d)?(\.\d{1,9})?( ?[AP]M)?( ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?))?)?", re.I
@@ -71,9 +72,13 @@ class Dates:
         candidates = [v for v in self.values if is_date(v) or (named and re.fullmatch(r"(19|20)\d{6}( .+)?", v))]
         if not named:  # or else 1.2.10 would be a date
             candidates = [value for value in candidates if not re.fullmatch(r"\d\.\d+\.\d\d|\d+\.\d\.\d\d", value)]
-        day_first = _formats(candidates, True)
+        if re.search("[一-龥]", self.name) and all(
+            re.match(r"2\d[-/.][01]\d[-/.]\d\d\b", value) for value in candidates
+        ):
+            return dict.fromkeys((True, False), _formats(candidates, _SHORT_YEAR_FIRST))  # the Chinese order
+        day_first = _formats(candidates, _spellings(True))
         is_one_way = not any(re.match(r"\d\d?[-/]\d", value) for value in candidates)
-        return {True: day_first, False: day_first if is_one_way else _formats(candidates, False)}
+        return {True: day_first, False: day_first if is_one_way else _formats(candidates, _spellings(False))}
 
     @property
     def day_first(self) -> bool | None:
@@ -106,10 +111,13 @@ class Dates:
         ]
 
 
-def _formats(values: list[str], day_first: bool) -> dict[str, str]:
+def _spellings(day_first: bool) -> list[str]:
     long_years = [*_ORDERS[day_first], *_EITHER]
-    spellings = [*_YEAR_FIRST, *long_years, *(spelling.replace("%Y", "%y") for spelling in long_years)]
-    found = {}
+    return [*_YEAR_FIRST, *long_years, *(spelling.replace("%Y", "%y") for spelling in long_years)]
+
+
+def _formats(values: list[str], known: list[str]) -> dict[str, str]:
+    found, spellings = {}, list(known)
     for value in values:
         day, time = _parts(_tidy(value))
         if spelling := next((spelling for spelling in spellings if _is_spelled(day, spelling)), None):

@@ -67,7 +67,7 @@ def copy_rows(rows: Iterator[Row], source: str, scratch: Scratch) -> Raw | None:
         while batch := list(islice(kept, 10_000)):
             scratch.stop.check()
             csv.writer(file).writerows(batch)
-    return Raw(_scan(copy, layout, ",", skip=0), layout.names, records.notes(), POINT_IS_DECIMAL)
+    return Raw(_scan(copy, layout, r"delim = ',', new_line = '\r\n'"), layout.names, records.notes(), POINT_IS_DECIMAL)
 
 
 def _in_place(path: Path, lines: list[str], separator: str, scratch: Scratch, care: Care) -> Raw | None:
@@ -89,17 +89,18 @@ def _in_place(path: Path, lines: list[str], separator: str, scratch: Scratch, ca
     if care == Care.QUICK and all(row[0] for row in edges):  # one column is a third cheaper to watch than all
         label, if_empty = "c0", "error('A CSV row may be empty')"
     is_record = (
-        f"CASE WHEN {label} < ':' THEN true WHEN {label} IS NULL THEN {if_empty} "
+        f"CASE WHEN {label} < ':' AND NOT suffix({label}, '计') THEN true WHEN {label} IS NULL THEN {if_empty} "
         f"WHEN regexp_full_match({label}, {literal(MAY_BE_A_SUM)}) THEN error('A CSV row may be a total') ELSE true END"
     )
-    relation = f"(FROM {_scan(scratch.reachable(path), layout, separator, skip=layout.start)} WHERE {is_record})"
+    scan = _scan(scratch.reachable(path), layout, f"delim = {literal(separator)}, skip = {layout.start}")
+    relation = f"(FROM {scan} WHERE {is_record})"
     return Raw(relation, layout.names, records.notes(), POINT_IS_DECIMAL, in_place=True)
 
 
-def _scan(path: Path, layout: Layout, separator: str, skip: int) -> str:
+def _scan(path: Path, layout: Layout, dialect: str) -> str:
     columns = ", ".join(f"c{at}: 'VARCHAR'" for at in range(len(layout.names)))
     return (
-        f"read_csv({literal(path)}, columns = {{{columns}}}, delim = {literal(separator)}, skip = {skip}, "
+        f"read_csv({literal(path)}, columns = {{{columns}}}, {dialect}, "
         """auto_detect = false, header = false, quote = '"', escape = '"', hive_partitioning = false, """
         "compression = 'none')"
     )

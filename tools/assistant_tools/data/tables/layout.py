@@ -8,6 +8,7 @@ from itertools import zip_longest
 
 from assistant_tools.data.tables.cells import Row, filled, kind_of, told
 from assistant_tools.data.tables.columns import MISSING, SPACES
+from assistant_tools.data.tables.dates import is_named
 from assistant_tools.data.tables.numbers import UNIT
 
 HEAD_ROWS = 100
@@ -49,7 +50,7 @@ def find_layout(head: Sequence[Row]) -> Layout:
 
 def _header_at(rows: list[list[str]], kinds: list[list[str]], usual: int, typed: dict[int, str]) -> int | None:
     """The fullest row of words before the first record."""
-    best, best_rank = None, (0, False)
+    best, best_rank = None, (0, False, False)
     for at, row in enumerate(rows):
         words = filled(row)
         agreeing = [kinds[at][i] == kind for i, kind in typed.items() if i < len(row) and kinds[at][i]]
@@ -60,7 +61,8 @@ def _header_at(rows: list[list[str]], kinds: list[list[str]], usual: int, typed:
             continue  # a detail of the export, such as "Account, 123"
         if is_record and (best is not None or len(words) >= usual):
             return best
-        rank = (len(set(words)), at > 0 and not any(rows[at - 1]))
+        names_a_date = any(kind == "date" and is_named(row[i]) for i, kind in typed.items() if i < len(row))
+        rank = (len(set(words)), names_a_date, at > 0 and not any(rows[at - 1]))
         is_wide = len(words) + (row[:1] == [""]) >= min(usual, max(2, usual - 1))
         if words and is_wide and not is_record and rank > best_rank and not words[0].startswith("```"):
             best, best_rank = at, rank
