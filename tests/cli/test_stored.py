@@ -32,6 +32,7 @@ def conversation(home):
 
 def test_list_show_search_and_delete(conversation):
     assert run("history", "list").split()[3:] == ["4", "messages", "北京天气怎么样?"]
+    assert run("history") == run("history", "list")
     assert json.loads(run("history", "list", "--json"))[0]["id"] == conversation.id
     assert "````\n```\ncold\n```\n````\n\nIt is cold." in run("history", "show", conversation.id[:5])
     assert run("history", "search", "天气").split()[::4] == [conversation.id, "北京天气怎么样?"]

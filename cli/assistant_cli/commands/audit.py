@@ -34,7 +34,7 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Show the log of tool calls, refused ones too."""
-    from assistant_cli.stored import print_json, print_rows, the_store, when
+    from assistant_cli.stored import one_line, print_json, print_rows, the_store, when
     from assistant_cli.views.view import call_text
     from assistant_core.conversation.export import timestamp
     from assistant_core.messages import ToolCall
@@ -49,22 +49,16 @@ def audit(
             return
         rows = [
             (
-                *(
-                    when(c.time, "%Y-%m-%d %H:%M:%S"),
-                    c.conversation,
-                    c.outcome,
-                    c.allowed_by or "-",
-                    f"{c.seconds:.2f} s",
-                ),
-                c.tool if c.arguments is None else _cut(call_text(ToolCall(c.tool, c.arguments))),
+                when(c.time, "%Y-%m-%d %H:%M:%S"),
+                c.conversation,
+                c.outcome,
+                c.allowed_by or "-",
+                f"{c.seconds:.2f} s",
+                c.tool if c.arguments is None else one_line(call_text(ToolCall(c.tool, c.arguments)), LONGEST_CALL),
             )
             for c in calls
         ]
         print_rows(rows, "No call matches.", most)
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= LONGEST_CALL else f"{text[:LONGEST_CALL]}…"
 
 
 def _moment(given: str) -> float:

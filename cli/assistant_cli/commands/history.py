@@ -5,9 +5,9 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Option, Typer
 
-app = Typer(help="List, show, search, export and delete saved conversations.", no_args_is_help=True)
+app = Typer(help="List, show, search, export and delete saved conversations.")
 
 Id = Annotated[str | None, Argument(help="The conversation's id, or its start. The latest if left out.")]
 Limit = Annotated[int, Option("-n", "--limit", min=0, max=10**9, metavar="N", help="At most so many; 0 for all.")]
@@ -18,6 +18,12 @@ class Format(StrEnum):
     markdown = "markdown"
     md = "md"
     json = "json"
+
+
+@app.callback(invoke_without_command=True)
+def bare(context: Context) -> None:
+    if context.invoked_subcommand is None:
+        list_conversations()
 
 
 @app.command("list")

@@ -22,12 +22,12 @@ class ChatCompleter(Completer):
         self._chat = chat
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterable[Completion]:
-        from assistant_cli.repl.commands import COMMANDS
-
         text = document.text_before_cursor
         if mention := _MENTION.search(text[-1000:]):
             yield from _paths(mention[1] or mention[2] or "", replaced=len(mention[0]) - 1)
         elif re.fullmatch(r"/\w*", text):
+            from assistant_cli.repl.commands import COMMANDS  # loaded after the first frame
+
             for command in COMMANDS:
                 names = (name for name in (command.name, *command.aliases) if name.startswith(text[1:].lower()))
                 if name := next(names, None):
@@ -36,12 +36,14 @@ class ChatCompleter(Completer):
     async def get_completions_async(
         self, document: Document, complete_event: CompleteEvent
     ) -> AsyncGenerator[Completion, None]:
-        from assistant_cli.repl.commands import BY_NAME
-
         for completion in self.get_completions(document, complete_event):
             yield completion
         name, space, argument = document.text_before_cursor.partition(" ")
-        command = BY_NAME.get(name[1:].lower()) if space and name.startswith("/") else None
+        if not (space and name.startswith("/")):
+            return
+        from assistant_cli.repl.commands import BY_NAME
+
+        command = BY_NAME.get(name[1:].lower())
         if command and command.choices:
             with suppress(AssistantError):  # running the command will say what is wrong
                 for choice in await command.choices(self._chat):

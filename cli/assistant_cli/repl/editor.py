@@ -1,8 +1,9 @@
 """The line editor in which the user writes."""
 
 from collections.abc import Awaitable, Callable, Iterable
+from typing import Any
 
-from prompt_toolkit import PromptSession
+from prompt_toolkit import Application, PromptSession
 from prompt_toolkit.filters import has_focus
 from prompt_toolkit.history import History
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
@@ -17,6 +18,7 @@ from assistant_core.conversation.window import fullness
 from assistant_core.storage.store import Store
 
 STYLE = Style.from_dict({"prompt": "bold ansicyan", "bottom-toolbar": "noreverse dim"})
+MENU_ROWS = 5
 
 
 class StoredPrompts(History):
@@ -46,10 +48,10 @@ class Editor:
             enable_open_in_editor=True,
             enable_suspend=True,
             tempfile_suffix=".md",
-            reserve_space_for_menu=5,
             style=STYLE,
             include_default_pygments_style=False,
         )
+        reserve_for_menu(self._session, MENU_ROWS)
 
     async def read(self, meanwhile: Callable[[], Awaitable[None]]) -> str | None:
         """The next message, or None when the user leaves. `meanwhile` runs once the prompt is drawn."""
@@ -74,6 +76,15 @@ class Editor:
             return ""
         except EOFError:
             return None
+
+
+def reserve_for_menu(session: PromptSession[Any], rows: int) -> None:
+    """Fewer rows in a short window, which would otherwise show "Window too small" in place of the prompt."""
+
+    def fit(app: Application[Any]) -> None:
+        session.reserve_space_for_menu = max(0, min(rows, app.output.get_size().rows - 3))
+
+    session.app.before_render += fit
 
 
 def status(agent: Agent) -> str:

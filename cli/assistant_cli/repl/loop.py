@@ -42,6 +42,11 @@ async def converse(options: Options, prompt: str) -> int:
         return 0
 
 
+def _tidied(message: str) -> str:
+    """Without blank space around it, though pasted code keeps the indent of its first line."""
+    return message.lstrip("\n").rstrip() if "\n" in message.strip() else message.strip()
+
+
 class Loop:
     def __init__(self, chat: Chat, files: list[Path], piped: str) -> None:
         self.chat = chat
@@ -60,7 +65,7 @@ class Loop:
         line: str | None = prompt
         while line is not None:
             if line.strip():
-                await self._until_interrupted(self._act(line.strip()), keyboard)
+                await self._until_interrupted(self._act(_tidied(line)), keyboard)
             line = None if chat.is_over else await editor.read(meanwhile=self._prepare)
         await self._warming  # Python cannot shut down safely under a thread that is importing
         if chat.agent.conversation.saved and chat.agent.conversation.length:
@@ -90,10 +95,10 @@ class Loop:
         return code or (CUT_SHORT if self.chat.was_cut_short else 0)
 
     async def _act(self, line: str, is_typed: bool = True) -> None:
+        await asyncio.shield(self._warming)
         from assistant_cli.repl.commands import find_command
 
         chat = self.chat
-        await asyncio.shield(self._warming)
         if chat.keyboard:
             chat.view.start_apart()
         chat.view.begin()
@@ -127,7 +132,11 @@ class Loop:
             keyboard.tell("")
 
     async def _prepare(self) -> None:
+        """While the prompt waits: load what a turn needs, and learn the window for the status line."""
         await asyncio.shield(self._warming)
+        settings = self.chat.agent.settings
+        if settings.debug or any(source.api_key_command for source in (settings, *settings.providers.values())):
+            return  # the log, or a password manager's question, would run into what the user is typing
         with suppress(AssistantError):  # the turn will report it
             await take_measure(self.chat.agent)
 
@@ -139,7 +148,7 @@ class Loop:
         def load() -> None:
             from assistant_core.models.wire.connection import warm_up
 
-            importlib.import_module("assistant_cli.terminal.view")
+            importlib.import_module("assistant_cli.repl.commands")  # and with them Rich and the view
             warm_up()
             with suppress(AssistantError):  # the turn will report it
                 for tool in tools:

@@ -6,6 +6,7 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
+from assistant_cli.repl.editor import reserve_for_menu
 from assistant_cli.streams import inert
 
 
@@ -33,7 +34,7 @@ async def pick(title: str, choices: Sequence[tuple[str, str]]) -> str | None:
         placeholder=[("dim", "type to narrow, ↑ ↓ and Enter to choose, Esc to go back")],
         completer=WordCompleter(list(values), ignore_case=True, match_middle=True, sentence=True),
         key_bindings=keys,
-        reserve_space_for_menu=min(len(values), 12) + 1,
         erase_when_done=True,
     )
+    reserve_for_menu(session, min(len(values), 12) + 1)
     return await session.prompt_async(pre_run=session.default_buffer.start_completion, handle_sigint=False)

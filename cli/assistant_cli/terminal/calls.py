@@ -29,21 +29,17 @@ class Call:
     said: str = ""  # the end of what its sub-agent is saying
 
     def __post_init__(self) -> None:
-        self._title = [
-            *styled(self.call.name, BOLD),
-            *styled(call_text(self.call)[len(self.call.name) :][:LONGEST_TITLE]),
-        ]
+        self._title = _title(self.call, LONGEST_TITLE)
 
     def live(self, width: int) -> list[Line]:
         lines = [waiting(self._title, self.started, width)]
-        under = self.steps.live(width - 2) or [clip(styled(" ".join(self.said.split()), DIM), width - 2)] * bool(
-            self.said
-        )
+        under = self.steps.live(width - 2)
+        if self.said and not under:
+            under = [clip(styled(" ".join(self.said.split()), DIM), width - 2)]
         return lines + hang(INDENT, under)
 
     def heading(self, width: int, whole: bool = False) -> list[Line]:
-        name = self.call.name
-        title = [*styled(name, BOLD), *styled(call_text(self.call)[len(name) :])] if whole else self._title
+        title = _title(self.call) if whole else self._title
         lines = [trimmed(line) for line in wrap(title, width - 2)]
         if not whole and (len(lines) > ARGUMENT_LINES or len(self._title[-1].text) >= LONGEST_TITLE):
             lines[ARGUMENT_LINES - 1 :] = [clip([*lines[:ARGUMENT_LINES][-1], Segment("…", DIM)], width - 2)]
@@ -98,6 +94,10 @@ class Calls:
 
     def live(self, width: int) -> list[Line]:
         return [line for call in self.running.values() for line in call.live(width)]
+
+
+def _title(call: ToolCall, most: int | None = None) -> Line:
+    return [*styled(call.name, BOLD), *styled(call_text(call).removeprefix(call.name)[:most])]
 
 
 def waiting(label: Line, since: float, width: int) -> Line:

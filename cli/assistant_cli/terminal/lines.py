@@ -15,6 +15,8 @@ Line = list[Segment]
 BOLD, DIM, ITALIC = Style(bold=True), Style(dim=True), Style(italic=True)
 RED, GREEN, BLUE, MAGENTA, CYAN = (Style(color=name) for name in ("red", "green", "blue", "magenta", "cyan"))
 
+LONGEST_ADDRESS = 2000
+
 # Chinese and Japanese may break after any character, though not before a closing mark or after an opening one.
 _WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uff60"
 _OPENING, _CLOSING = "（「『《【“", "，。、；：？！）」』》】”"
@@ -37,8 +39,11 @@ def clip(line: Line, width: int) -> Line:
     return [*Segment.adjust_line_length(line, max(width - 1, 0), pad=False), Segment("…", DIM)]
 
 
-def wrap(text: Line, width: int) -> list[Line]:
-    """Break at newlines and between words. A word that is wider than a line is cut."""
+def wrap(text: Line, width: int, whole_addresses: bool = False) -> list[Line]:
+    """Break at newlines and between words. A word that is wider than a line is cut.
+
+    With `whole_addresses`, a web address is left for the terminal to wrap, so that it can be clicked and copied.
+    """
     width = max(width, 2)
     if width_of(text) <= width and not any("\n" in segment.text for segment in text):
         return [text]
@@ -56,7 +61,9 @@ def wrap(text: Line, width: int) -> list[Line]:
             lines[-1].append(Segment(" "))  # never drawn, but text that is added later stays a word of its own
             used = width + 1
         else:
-            lines[-1:] = [lines[-1], *_cut(word, width)] if used else _cut(word, width)
+            is_address = whole_addresses and size < LONGEST_ADDRESS and any("://" in part.text for part in word)
+            parts = [word] if is_address else _cut(word, width)
+            lines[-1:] = [lines[-1], *parts] if used else parts
             used = width_of(lines[-1])
     return [*map(trimmed, lines[:-1]), lines[-1]]
 

@@ -39,14 +39,14 @@ async def make_room(agent: "Agent") -> AsyncIterator[Notice]:
         yield Notice("The latest input is too large for the model's window. The model gets its start and its end.")
 
     older = [at for at in range(latest) if at != question]
-    if size_of(context) > room * GOOD_ENOUGH and (count := _shrink(context, older, int(room * TARGET), asides)):
-        yield Notice(f"The model's window is nearly full, so {count} older results or attachments were shortened.")
+    if size_of(context) > room * GOOD_ENOUGH and _shrink(context, older, int(room * TARGET), asides):
+        yield Notice("The model's window is nearly full, so older results or attachments were shortened.")
 
     if size_of(context) > room * GOOD_ENOUGH:
         cut = _first_kept(context, question, latest, int(room * TARGET) - summary_size)
         summary, folded = _split([message for at, message in enumerate(context[:cut]) if at != question])
         if folded:
-            yield Notice(f"The model's window is nearly full. Summarising {len(folded)} older messages.")
+            yield Notice("The model's window is nearly full. Summarising the older messages.")
             try:
                 summary = await summaries.summarise(agent, summary, _split(context[:cut])[1], summary_size)
             except ModelError as error:
@@ -111,9 +111,9 @@ def _cap(context: list[Message], places: list[int], total: int, asides: Asides) 
     return before != [context[at] for at in places]
 
 
-def _shrink(context: list[Message], places: list[int], target: int, asides: Asides) -> int:
-    """Shrink results and attachments, oldest first, until the target is met. Returns how many it took."""
-    size, count = size_of(context), 0
+def _shrink(context: list[Message], places: list[int], target: int, asides: Asides) -> bool:
+    """Shrink results and attachments, oldest first, until the target is met. False if there were none."""
+    before = size = size_of(context)
     for at in places:
         message = context[at]
         if size <= target:
@@ -125,8 +125,7 @@ def _shrink(context: list[Message], places: list[int], target: int, asides: Asid
         )
         context[at] = _shortened(replace(message, attachments=unseen), OLD_TEXT, asides)
         size -= message.estimate_tokens() - context[at].estimate_tokens()
-        count += context[at] != message
-    return count
+    return size != before
 
 
 def _first_kept(context: Sequence[Message], question: int, latest: int, tokens: int) -> int:

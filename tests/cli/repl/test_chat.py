@@ -161,7 +161,7 @@ def test_without_a_terminal_a_log_is_not_taken_for_messages(server, assistant):
 
 
 def test_a_paste_that_the_terminal_does_not_mark_is_one_message(server):
-    lines = [f"line\t{number}" for number in range(200)]
+    lines = [f"  line\t{number}" for number in range(200)]
     with Terminal("chat") as terminal:
         terminal.expect("% of 128,000 tokens")  # known before the first turn
         terminal.enter("\r".join(lines))
@@ -174,3 +174,15 @@ def test_a_line_typed_while_the_program_starts_is_sent(server):
         terminal.send("early" + ENTER)
         terminal.expect("Hello.")
     assert asked(server) == "early"
+
+
+def test_a_window_of_four_rows_still_has_a_prompt(server):
+    with Terminal("chat", columns=30, rows=4) as terminal:
+        terminal.enter("one")
+        terminal.enter("reset")
+        terminal.enter("/resume")
+        terminal.expect("Resume ›")
+        terminal.send(ENTER)
+        terminal.expect("Resumed")
+        terminal.ready()
+    assert b"too small" not in terminal.raw

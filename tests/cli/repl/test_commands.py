@@ -116,3 +116,9 @@ async def test_picking(keys, value):
 async def test_a_mistyped_model_gets_a_suggestion(chat):
     assert "Did you mean scripted?" in await run(chat, "/model scriptde")
     assert "Did you mean" not in await run(chat, "/model scripted")
+
+
+@pytest.mark.parametrize("line", ["/undo 3", "/new york weather"])
+def test_words_after_a_command_are_never_dropped(line):
+    with pytest.raises(UsageError, match="takes nothing"):
+        find_command(line)

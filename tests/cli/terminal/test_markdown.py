@@ -199,6 +199,7 @@ def test_code_in_a_list_keeps_its_own_indents(fence_indent, is_flush_left):
         ("a\n\n    - b\n    > c", ["a", "", "- b", "> c"]),
         ("    " + "long *code* " * 40, ["long *code* " * 40]),
         ("```md\n```sh\nls\n```\nmore\n```\n*after*", ["```sh", "ls", "```", "more", "after"]),
+        ("-   a\n    -   b\n\n        *c*", ["• a", "  • b", "", "    c"]),
         ("> a\n>\n> b", ["│ a", "│", "│ b"]),
         ("|a|b|\n|-|-|\n|`x|y`|2|", ["a    b", "x|y  2"]),
     ],
@@ -210,3 +211,8 @@ def test_blocks_as_models_write_them(source, shown):
 def test_a_fence_shows_its_whole_label():
     assert "python:src/app.py" in plain("```python:src/app.py\nx\n```")[0]
     assert style_of("return", "```python:src/app.py\nreturn") == MAGENTA
+
+
+def test_no_line_break_is_put_into_an_address():
+    address = "https://a.test/" + "long-" * 40 + "end"
+    assert plain(f"See {address} or [this]({address}).") == ["See", address, "or this", f"({address})."]

@@ -21,8 +21,10 @@ def find_command(line: str) -> tuple[Command, str] | None:
     if not found:
         return None
     name, argument = found[1].lower(), found[2] or ""
-    if name in BY_NAME:
-        return BY_NAME[name], argument
+    if command := BY_NAME.get(name):
+        if argument and not command.argument:  # `/undo 3` must not quietly do something else
+            raise UsageError(f"/{name} takes nothing after it.")
+        return command, argument
     nearest = get_close_matches(name, BY_NAME, n=1)
     if (os.path.exists(f"/{found[1]}") and (name or argument)) or (argument and not nearest):
         return None

@@ -4,8 +4,13 @@ from difflib import get_close_matches
 from fnmatch import filter as matching
 from typing import TYPE_CHECKING
 
+from markdown_it import MarkdownIt
+
 from assistant_cli.question import Question
 from assistant_cli.repl.commands.command import Command
+from assistant_cli.repl.replay import whole_turn
+from assistant_cli.terminal.desktop import copy, page
+from assistant_cli.terminal.footer import money
 from assistant_core.conversation.conversation import Conversation
 from assistant_core.conversation.window import fullness
 from assistant_core.errors import AssistantError, UsageError
@@ -114,15 +119,11 @@ async def retry(chat: "Chat", _: str) -> None:
 
 
 async def copy_answer(chat: "Chat", part: str) -> None:
-    from assistant_cli.terminal.desktop import copy
-
     said = (message.content for message in reversed(chat.agent.conversation.last_turn) if message.role == "assistant")
     text = next(filter(None, said), None)
     if text is None:
         raise UsageError("There is no answer to copy yet.")
     if part:
-        from markdown_it import MarkdownIt
-
         blocks = [token.content for token in MarkdownIt().parse(text) if token.type in ("fence", "code_block")]
         by_name = {str(number): block for number, block in enumerate(blocks, 1)}
         if (text := by_name.get("1" if part.lower() == "code" else part)) is None:
@@ -131,8 +132,6 @@ async def copy_answer(chat: "Chat", part: str) -> None:
 
 
 async def show_usage(chat: "Chat", _: str) -> None:
-    from assistant_cli.terminal.footer import money
-
     meter = chat.agent.meter
     spent = [("Last turn", meter.usage, meter.cost), ("This run", meter.total_usage, meter.total_cost)]
     rows = []
@@ -146,9 +145,6 @@ async def show_usage(chat: "Chat", _: str) -> None:
 
 
 async def show_last(chat: "Chat", _: str) -> None:
-    from assistant_cli.repl.replay import whole_turn
-    from assistant_cli.terminal.desktop import page
-
     lines = whole_turn(chat.agent.conversation.last_turn, chat.view)
     if not lines:
         raise UsageError("There is no turn to show yet.")

@@ -26,14 +26,17 @@ class Paragraph:
     def add(self, text: str, width: int) -> list[Line]:
         source, start, rows = self._source + text, 0, []
         while length := _first_piece(source[start : start + LONGEST_PIECE]):
-            *full, self._row = wrap(self._row + inline(source[start : start + length], self.style), width)
+            *full, self._row = self._wrapped(source[start : start + length], width)
             rows += full
             start, self._is_begun = start + length, True
         self._source = source[start:]
         return rows
 
     def finish(self, width: int) -> list[Line]:
-        return [trimmed(row) for row in wrap(self._row + inline(self._source, self.style), width)]
+        return [trimmed(row) for row in self._wrapped(self._source, width)]
+
+    def _wrapped(self, piece: str, width: int) -> list[Line]:
+        return wrap(self._row + inline(piece, self.style), width, whole_addresses=True)
 
 
 def _first_piece(source: str) -> int:

@@ -21,7 +21,7 @@ DEEPEST = 12  # lists and quotes in one another
 
 _QUOTE = re.compile(r" {0,3}>(?!=|>> ) ?")  # and neither `>=` nor Python's prompt
 _BEFORE_QUOTED = re.compile(r"[\s\d.)*+-]*> ?")
-_ITEM = re.compile(r"(\s*)([-*+]|\d{1,9}[.)])[ \t]+(\[[ xX]\] )?")
+_ITEM = re.compile(r"(\s*)([-*+]|\d{1,9}[.)])([ \t]+)(\[[ xX]\] )?")
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+")
 _UNDERLINE = re.compile(r" {0,3}(={2,}|-{2,})\s*")  # makes a heading of the line above
@@ -229,8 +229,8 @@ class MarkdownStream:
 
 
 def _item(found: re.Match[str]) -> Container:
-    indent, mark = len(found[1]), found[2]
-    margin = (f"{mark} " if mark[0].isdigit() else "" if found[3] else "• ") + _BOXES.get(found[3], "")
+    indent, mark, gap, box = found.groups()
+    margin = (f"{mark} " if mark[0].isdigit() else "" if box else "• ") + _BOXES.get(box, "")
     # Two spaces are enough to belong to an item, even under `1.`: models indent so.
-    goes_on = re.compile(f" {{{indent + 2},{indent + len(mark) + 1}}}|{re.escape(found[1])}\t")
+    goes_on = re.compile(f" {{{len(indent) + 2},{len(indent + mark + gap[:4])}}}|{re.escape(indent)}\t")
     return Container(goes_on, margin, " " * len(margin))
