@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from assistant_cli import piped
+from assistant_cli.streams import warn
 from assistant_core import Agent
 from assistant_core.messages import Attachment
 
 _MENTION = re.compile(r"""(?<![\w@])@(?:"([^"]+)"|([^\s，。？！；：、]+))""", re.ASCII)
+_RUN_ON = re.compile(r"(\.\w+)[^\x00-\x7f][^./]*$", re.ASCII)  # Chinese puts no space after a name
 FOLLOW_THE_INPUT = "Respond to the attached input."
 LONGEST_PIPED_PROMPT = 4000  # characters; anything longer is material, which may have to be paged
 
@@ -46,6 +48,15 @@ def _masked(attachments: list[Attachment], agent: Agent) -> tuple[Attachment, ..
 
 def _mentioned(text: str) -> Iterable[Path]:
     for quoted, bare in _MENTION.findall(text):
-        spellings = (os.path.expanduser(name) for name in (quoted or bare, bare.rstrip(".,;:!?)'\"")))
-        if found := next(filter(os.path.isfile, spellings), None):
+        trimmed = quoted or _RUN_ON.sub(r"\1", bare).rstrip(".,;:!?)'\"")
+        if found := next(filter(os.path.isfile, map(os.path.expanduser, (quoted or bare, trimmed))), None):
             yield Path(found)
+        elif _looks_like_a_file(trimmed):
+            warn(f"There is no file {trimmed}, so it is not attached.")
+
+
+def _looks_like_a_file(name: str) -> bool:
+    """As `@notes.txt` does, and `@someone` or `@app.route` does not."""
+    import mimetypes
+
+    return mimetypes.guess_type(name)[0] is not None

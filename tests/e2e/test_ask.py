@@ -69,6 +69,13 @@ def test_piped_input_alone_is_the_prompt(server, assistant):
     assert server.requests[0]["messages"][-1]["content"] == "Say hello."
 
 
+def test_mentioned_files_are_attached_and_a_missing_one_is_named(server, assistant, folder):
+    (folder / "笔记.txt").write_text("buy milk")
+    done = assistant("ask", "看@笔记.txt里面有什么，and @nots.txt, @app.route or @ann")
+    assert "buy milk" in server.requests[0]["messages"][-1]["content"]
+    assert done.stderr == "There is no file nots.txt, so it is not attached.\n"
+
+
 def test_slow_input_is_waited_for_with_a_notice(server):
     with start("ask", "Read.", stdin=subprocess.PIPE) as process:
         assert "--no-stdin" in process.stderr.readline()

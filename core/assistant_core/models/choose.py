@@ -76,7 +76,7 @@ def _with_key(name: str, provider: Provider, settings: Settings) -> Provider:
 
 def _at_base_url(settings: Settings, providers: dict[str, Provider]) -> Provider:
     """The user's endpoint, with what is known of it if it is a provider's."""
-    url = re.sub(r"/(chat/completions|responses)$", "", (settings.base_url or "").rstrip("/"))
+    url = re.sub(r"(/chat/completions|/responses)?/*(?=\?|$)", "", settings.base_url or "")
     same = (provider for provider in providers.values() if provider.base_url == url.replace("127.0.0.1", "localhost"))
     known = next(same, Provider.model_construct())
     paired = {"api_key": settings.api_key, "api_key_command": settings.api_key_command}

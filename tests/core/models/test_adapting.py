@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 
 import pytest
 
@@ -54,6 +55,21 @@ async def test_a_refused_key_is_dropped_and_that_is_remembered(server, make_agen
 
     await make_agent(store=store, model="another", **settings).run("Go.")
     assert key in server.requests[3]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "said"), [(True, "Streaming is not supported"), (False, "only support stream mode")]
+)
+async def test_a_server_that_only_streams_or_never_does_gets_its_way(server, make_agent, wanted, said):
+    server.play(lambda body: refusal(said) if ("stream" in body) == wanted else "Fine.")
+    assert (await make_agent(stream=wanted).run("Go.")).answer == "Fine."
+    assert ("stream_options" in server.requests[-1]) != wanted
+
+
+@pytest.mark.parametrize("ending", ["?api-version=1", "/?api-version=1", "/chat/completions?api-version=1"])
+async def test_a_base_url_may_have_a_query(server, make_agent, ending):
+    await make_agent(base_url=server.url + ending).run("Go.")
+    assert server.paths == ["/v1/chat/completions?api-version=1"]
 
 
 async def test_a_refused_value_says_nothing_about_another(server, make_agent):
@@ -276,6 +292,16 @@ async def test_a_local_server_is_asked_again_once_it_has_loaded_the_model(server
     await agent.run("Go.")
     server.pages["/api/ps"] = {"models": [{"model": "scripted", "context_length": 4096}]}
     assert await agent.model.window() == 4096
+
+
+async def test_a_server_that_starts_late_is_still_asked(make_agent):
+    late = ModelServer()
+    late.server_close()
+    model = make_agent(base_url=late.url, model="scripted").model
+    assert await model.window() is None
+    late.socket = socket.create_server(late.server_address)
+    with late:
+        assert await model.window() == 128_000
 
 
 async def test_a_server_that_drops_input_silently_is_caught(server, make_agent):

@@ -107,6 +107,7 @@ async def test_a_passing_failure_is_retried_visibly(server, make_agent, trouble)
         (refusal("Provider returned error", metadata={"raw": "the real cause"}), "the real cause", 1),
         (Plain("<!DOCTYPE html><title>Log in</title>"), "Log in.*Check the base URL", 1),
         (Plain({"error": {"message": "blocked", "code": 403}}), "blocked", 1),
+        (Plain({"code": 1113, "msg": "余额不足"}), "余额不足. Check its billing", 1),
         (Plain({"error": "Unexpected endpoint or method. Returning 200 anyway"}), "most end in /v1", 1),
         ([b'event: error\ndata: {"message": "blocked", "code": 400}\n\n'], "blocked", 1),
         ([b'error: {"message": "blocked", "code": 400}\n\n'], "blocked", 1),

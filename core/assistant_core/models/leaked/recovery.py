@@ -65,9 +65,9 @@ class Recovery:
             return held, []
         # Markup that never closes was meant as a call if it follows one, starts a line, or has got to its arguments.
         if calls:
-            was_meant = _MARKER.match(rest) or parsed.rstrip().endswith(MARKERS)
+            was_meant = bool(_MARKER.match(rest)) or parsed.rstrip().endswith(MARKERS)
         else:
-            was_meant = not shown or shown.endswith("\n") or _UNDER_WAY.search(held)
+            was_meant = not shown or shown.endswith("\n") or bool(_UNDER_WAY.search(held))
         named = next((word for word in re.findall(r"[\w-]+", rest[:200]) if word in self._tools), "")
         if named and was_meant:
             problem = f"This call is cut off or malformed: {rest[:500]}"

@@ -34,8 +34,8 @@ def body(request: Request, dialect: Dialect) -> Json:
             "tools": [{"type": "function", "function": dialect.function(tool)} for tool in request.tools],
             "response_format": {"type": "json_schema", "json_schema": schema} if request.answer_schema else None,
             "reasoning_effort": "none" if "no_effort" in quirks else settings.reasoning_effort,
-            "stream": settings.stream or None,
-            "stream_options": {"include_usage": True} if settings.stream and "drop:stream" not in quirks else None,
+            "stream": dialect.streams or None,
+            "stream_options": {"include_usage": True} if dialect.streams else None,
             **options,
         }
     )
@@ -96,7 +96,7 @@ def _call(call: ToolCall, message: Message, dialect: Dialect) -> Json:
 def read(event: Json, reply: Accumulator) -> Iterator[Piece]:
     """One chunk, or one whole completion."""
     choice = next(iter(as_objects(event.get("choices"))), {})
-    if event.get("error") or choice.get("error") or "error" in (event.get("object"), event.get("type")):
+    if choice.get("error") or _is_error(event):
         raise Failure(choice if choice.get("error") else event, 200)
     if counts := event.get("usage") or choice.get("usage") or as_object(event.get("x_groq")).get("usage"):
         reply.usage = usage_from(as_object(event.get("timings")) | as_object(counts)) or reply.usage
@@ -116,6 +116,11 @@ def read(event: Json, reply: Accumulator) -> Iterator[Piece]:
         yield from reply.call(index, call.get("id"), function.get("name"), function.get("arguments"), replay)
     if (legacy := as_object(delta.get("function_call"))) and not delta.get("tool_calls"):
         yield from reply.call(None, None, legacy.get("name"), legacy.get("arguments"))
+
+
+def _is_error(event: Json) -> bool:
+    is_unwrapped = "choices" not in event and bool(event.get("detail") or event.get("code"))
+    return bool(event.get("error")) or is_unwrapped or "error" in (event.get("object"), event.get("type"))
 
 
 def _content(content: Any, reply: Accumulator, thinking: bool = False) -> Iterator[Piece]:

@@ -8,6 +8,7 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl
 
 from assistant_core.errors import UsageError
 from assistant_core.messages import Json
@@ -41,7 +42,7 @@ class Connection:
 
     @property
     def url(self) -> str:
-        return self.provider.base_url.rstrip("/")
+        return self.provider.base_url.partition("?")[0].rstrip("/")
 
     async def get(self, path: str, seconds: float = CONNECT_SECONDS) -> Any:
         """`path` may be a whole URL on the same server."""
@@ -86,21 +87,15 @@ class Connection:
             from openai import AsyncOpenAI, omit
 
             # The SDK would send the user's OpenAI account headers to any host.
-            custom = [
-                line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-            ]
-            ambient = (
-                []
-                if self.url.startswith("https://api.openai.com/")
-                else ["OpenAI-Organization", "OpenAI-Project", *custom]
-            )
-            headers: Json = {name: omit for name in ambient if name and name.lower() != "authorization"}
+            is_openai = self.url.startswith("https://api.openai.com/")
+            headers: Json = {} if is_openai else dict.fromkeys(_account_headers(), omit)
             headers["Authorization"] = f"Bearer {key or 'none'}"
             headers |= {name: value.get_secret_value() for name, value in self.provider.headers.items()}
             self._client = AsyncOpenAI(
                 base_url=self.url,
                 api_key=key or "none",
                 default_headers=headers,
+                default_query=dict(parse_qsl(self.provider.base_url.partition("?")[2])),  # such as Azure's api-version
                 max_retries=0,  # retries are ours, so that they are seen
                 timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
                 http_client=http_client(self.url, self.settings.ca_bundle, follow_redirects=True),
@@ -124,6 +119,11 @@ class Connection:
             log.debug(self.secrets.mask(f"{label} {json.dumps(value, ensure_ascii=False)}"))
 
 
+def _account_headers() -> list[str]:
+    custom = (line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines())
+    return ["OpenAI-Organization", "OpenAI-Project", *(name for name in custom if name.lower() != "authorization")]
+
+
 @contextmanager
 def _as_failures(logged: Connection | None = None) -> Iterator[None]:
     import httpx2
@@ -140,11 +140,8 @@ def _as_failures(logged: Connection | None = None) -> Iterator[None]:
         raise Failure("it made no progress for too long (see the stall_timeout setting)") from None
     except (openai.APIConnectionError, httpx2.HTTPError) as error:
         cause: BaseException = error.__cause__ if isinstance(error, openai.OpenAIError) and error.__cause__ else error
-        kind = (
-            Unreachable
-            if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
-            else Failure
-        )
+        never_connected = isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError)
+        kind = Unreachable if never_connected else Failure
         while isinstance(deeper := cause.__cause__ or cause.__context__, Exception):
             cause = deeper
         refused = isinstance(cause, ConnectionRefusedError)

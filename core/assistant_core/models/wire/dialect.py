@@ -26,6 +26,10 @@ class Dialect:
     settings: Settings
     tool_names: set[str]
 
+    @property
+    def streams(self) -> bool:
+        return (self.settings.stream or "must_stream" in self.quirks) and "drop:stream" not in self.quirks
+
     def name(self, tool_name: str) -> str:
         return wire_name(tool_name, self.tool_names)
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from assistant_core.messages import Json
 from assistant_core.models.wire.connection import Connection
 from assistant_core.models.wire.dialect import as_object, as_objects
-from assistant_core.models.wire.failures import Failure
+from assistant_core.models.wire.failures import Failure, Unreachable
 
 PROBE_SECONDS = 2
 WINDOW_FIELDS = ("max_model_len", "context_window", "max_context_length", "context_length")
@@ -26,9 +26,13 @@ def model_entries(listing: Any) -> list[Json]:
 
 
 async def discover(connection: Connection, model: str, self_hosted: bool) -> Facts:
+    """Raises `Unreachable`. Any other failure only leaves a fact unknown."""
+
     async def probe(path: str) -> Any:
         try:
             return await connection.get(path, PROBE_SECONDS)
+        except Unreachable:
+            raise
         except Failure:
             return None
 

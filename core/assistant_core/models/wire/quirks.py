@@ -40,6 +40,7 @@ LESSONS = [
     Lesson(rf"^(?!.*(format|size))(?=.*({_REFUSED}|only supported|multimodal)).*(image|multimodal)", "no_images"),
     Lesson(rf"max_completion_tokens|^(?=.*({_REFUSED})).*max_tokens", "other_cap_name"),
     Lesson(r"\bstream(ing)?\W+(is )?not supported|not support stream(ing)?\b", "drop:stream"),
+    Lesson(r"only supports? stream|stream\W* must be (set to )?true|non-streaming calls", "must_stream"),
 ]
 ESSENTIAL = {"model", "messages", "input", "instructions", "tools"}
 COMMON_WORDS = {"stream", "store", "text", "include", "reasoning"}  # these name a key only in quotes

@@ -35,7 +35,7 @@ def body(request: Request, dialect: Dialect) -> Json:
             else None,
             "include": None if "no_reasoning" in dialect.quirks else ["reasoning.encrypted_content"],
             "store": False,
-            "stream": settings.stream or None,
+            "stream": dialect.streams or None,
             "temperature": settings.temperature,
             "max_output_tokens": options.pop("max_tokens", settings.max_tokens),
             **options,

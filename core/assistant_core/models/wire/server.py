@@ -50,12 +50,14 @@ class ServerModel:
             self._model = next((name for name in await self.models() if "embed" not in name.lower()), "")
             if not self._model:
                 raise UsageError(f"{self.connection.url} lists no model. Name one with -m or MODEL_NAME.")
+        if self._facts is None and (stored := self._store.get("facts", self._key)):
+            self._facts = Facts(*stored)
         if self._facts is None:
-            stored = self._store.get("facts", self._key)
-            self._facts = Facts(*stored) if stored else await discover(self.connection, self._model, self._self_hosted)
-            if not stored and not self._is_local:  # a local server is quick to ask, and changes
-                self._store.put("facts", self._key, list(self._facts), seconds=DAY)
-        return self._facts
+            with suppress(Unreachable):  # it may not have started yet, so it is asked again next time
+                self._facts = await discover(self.connection, self._model, self._self_hosted)
+                if not self._is_local:  # a local server is quick to ask, and changes
+                    self._store.put("facts", self._key, list(self._facts), seconds=DAY)
+        return self._facts or Facts()
 
     async def window(self) -> int | None:
         if self._settings.context_window:
