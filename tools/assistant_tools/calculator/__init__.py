@@ -8,7 +8,9 @@ from assistant_core import Result, Tool, tool
     private=False,
     examples=[
         ("What is 48 times 365?", {"expression": "48 * 365"}),
+        ("Divide 91200 by 48.", {"expression": "91200 / 48"}),
         ("80的15%是多少？", {"expression": "15% of 80"}),
+        ("A crate holds 24 bottles. How many are in 35 crates?", {"expression": "24 * 35"}),
         ("How many kilometres are 5 miles?", {"expression": "5 miles to km"}),
         ("(7 - 2) / 4", {"expression": "(7 - 2) / 4"}),
         ("Convert 30 Celsius to Fahrenheit", {"expression": "30 celsius to fahrenheit"}),

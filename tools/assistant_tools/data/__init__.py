@@ -24,7 +24,7 @@ def _reads(context: Context, sql: str | None, source: str | None) -> list[Need]:
         ("orders.db 里有多少订单？", {"sql": "SELECT count(*) FROM orders", "source": "orders.db"}),
         (
             "How much did we sell in the north, going by sales.csv?",
-            {"sql": "SELECT sum(amount) FROM sales WHERE region ILIKE 'north'", "source": "sales.csv"},
+            {"sql": "SELECT sum(amount) FROM sales WHERE lower(region) = 'north'", "source": "sales.csv"},
         ),
         (
             "Which item in stock.csv has the lowest price?",

@@ -23,6 +23,8 @@ def _writes(context: Context, path: str) -> list[Need]:
     examples=[
         ("What does notes.txt say?", {"path": "notes.txt"}),
         ("总结一下 report.pdf", {"path": "report.pdf"}),
+        ("What is the gateway address in network.cfg?", {"path": "network.cfg"}),
+        ("通知.md 里说几点出发？", {"path": "通知.md"}),
         ("Show the last 20 lines of app.log", {"path": "app.log", "line": -20}),
         ("Who signed letter.txt?", {"path": "letter.txt"}),
     ],

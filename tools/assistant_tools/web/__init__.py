@@ -81,6 +81,7 @@ def _fetching(url: str) -> list[Need]:
     cache=5 * MINUTE,
     rate=(60, MINUTE),
     examples=[
+        ("How many rooms are listed at http://10.0.0.5:8080/inn?", {"url": "http://10.0.0.5:8080/inn"}),
         ("Summarise https://example.com/report", {"url": "https://example.com/report"}),
         ("What does http://shop.example/faq say about returns?", {"url": "http://shop.example/faq"}),
     ],
