@@ -135,7 +135,7 @@ class Loop:
         """While the prompt waits: load what a turn needs, and learn the window for the status line."""
         await asyncio.shield(self._warming)
         settings = self.chat.agent.settings
-        if settings.debug or any(source.api_key_command for source in (settings, *settings.providers.values())):
+        if settings.debug or settings.api_key_command or any(p.api_key_command for p in settings.providers.values()):
             return  # the log, or a password manager's question, would run into what the user is typing
         with suppress(AssistantError):  # the turn will report it
             await take_measure(self.chat.agent)
