@@ -98,22 +98,22 @@ NEW_YORK = {"timezone": "New York"}
         ({"start": "2020-01-01"}, "Wednesday 2020-01-01 is 2562 days before today"),
         ({"end": "2027-12-25"}, "353 days from Wednesday 2027-01-06"),
         ({"end": "2027-01-05"}, "1 day from Tuesday 2027-01-05 to Wednesday 2027-01-06. The end is before"),
-        ({"timezone": "Tokyo", "add": "1"}, "Friday 2027-01-08 is"),
-        ({"start": "2024-01-31", "add": "1 month"}, "Thursday 2024-02-29 is"),
-        ({"start": "2024-02-29", "add": "-1 year 2 days"}, "Sunday 2023-02-26 is"),
-        ({"add": "两周前"}, "Wednesday 2026-12-23 is"),
-        ({"add": "一百天后"}, "Friday 2027-04-16 is"),
-        ({"add": "半年", "holidays": "none"}, "Tuesday 2027-07-06 is"),
+        ({"timezone": "Tokyo", "add": "1"}, "Friday 2027-01-08"),
+        ({"start": "2024-01-31", "add": "1 month"}, "Thursday 2024-02-29"),
+        ({"start": "2024-02-29", "add": "-1 year 2 days"}, "Sunday 2023-02-26"),
+        ({"add": "两周前"}, "Wednesday 2026-12-23"),
+        ({"add": "一百天后"}, "Friday 2027-04-16"),
+        ({"add": "半年", "holidays": "none"}, "Tuesday 2027-07-06"),
         ({"start": "two weeks ago"}, "Wednesday 2026-12-23 is 14 days before"),
         ({"start": "20270314T153000Z"}, "Sunday 2027-03-14 15:30 UTC+00:00"),
         ({"start": "2027年3月14日 星期日 下午三点一刻"}, "Sunday 2027-03-14 15:15"),
         ({"start": "2027-03-13 02:30", "add": "1 day", **NEW_YORK}, "Sunday 2027-03-14 03:30 UTC-04:00"),
         ({"start": "2027-11-07 01:30 EST", "to_timezone": "UTC"}, "Sunday 2027-11-07 06:30 UTC"),
-        ({"add": "P1M2D"}, "Monday 2027-02-08 is"),
-        ({"add": "1.5 hours"}, "Wednesday 2027-01-06 23:00:15 UTC+01:00 is"),
-        ({"start": "2027-01-09", "add": "5 business days"}, "Friday 2027-01-15 is"),
-        ({"start": "2026-12-24", "add": "1 business day", "holidays": "US"}, "Monday 2026-12-28 is"),
-        ({"start": "2025-09-26", "add": "1个工作日", "holidays": "中国"}, "Sunday 2025-09-28 is"),
+        ({"add": "P1M2D"}, "Monday 2027-02-08"),
+        ({"add": "1.5 hours"}, "Wednesday 2027-01-06 23:00:15 UTC+01:00"),
+        ({"start": "2027-01-09", "add": "5 business days"}, "Friday 2027-01-15"),
+        ({"start": "2026-12-24", "add": "1 business day", "holidays": "US"}, "Monday 2026-12-28"),
+        ({"start": "2025-09-26", "add": "1个工作日", "holidays": "中国"}, "Sunday 2025-09-28"),
         ({"start": "2027-03-13 12:00", "add": "1 day", **NEW_YORK}, "Sunday 2027-03-14 12:00 UTC-04:00"),
         ({"start": "2027-03-13 12:00", "add": "24 hours", **NEW_YORK}, "Sunday 2027-03-14 13:00 UTC-04:00"),
         ({"start": "2027-11-07 00:30", "add": "2h", **NEW_YORK}, "Sunday 2027-11-07 01:30 UTC-05:00"),
@@ -123,8 +123,8 @@ NEW_YORK = {"timezone": "New York"}
         ({"to_timezone": "Kathmandu"}, "Thursday 2027-01-07 02:15:15 UTC+05:45"),
     ],
 )
-def test_answers_come_first(arguments, answer):
-    assert calculate_date(**arguments).content.startswith(answer)
+def test_answers(arguments, answer):
+    assert calculate_date(**arguments).summary.rpartition(" = ")[2].startswith(answer)
 
 
 @pytest.mark.parametrize(
@@ -175,5 +175,6 @@ def test_any_input_gets_an_answer_or_a_clear_refusal(name, text):
         assert str(error)
 
 
-def test_a_bare_number_is_told_as_days():
-    assert calculate_date("2027-01-01", add="90").content.endswith("moved by 90 days.")
+def test_a_period_is_told_as_it_was_understood():
+    assert calculate_date("2027-01-01", add="90").content == "Friday 2027-01-01 + 90 days = Thursday 2027-04-01"
+    assert calculate_date("2027-01-15", add="两周前").content == "Friday 2027-01-15 - 14 days = Friday 2027-01-01"

@@ -53,7 +53,7 @@ async def test_an_accent_is_found_in_either_form(call, folder):
 async def test_many_matches_are_all_counted_and_fit_one_result(call, folder):
     (folder / "a.txt").write_text(("x" * 5000 + "hit\n") * 300)
     content = (await call("search_files", {"max_result": 2000}, pattern="hit")).content
-    assert content.startswith("300 matching lines") and "more not shown" in content and len(content) <= 2000
+    assert "(300 matching lines" in content and "more not shown" in content and len(content) <= 2000
 
 
 async def test_an_endless_expression_is_given_up(call, folder, monkeypatch):

@@ -1,4 +1,4 @@
-"""Works out what `calculate_date` was asked, and words it with the answer first."""
+"""Works out what `calculate_date` was asked, and words the answer."""
 
 import re
 from datetime import UTC, date, datetime
@@ -25,25 +25,39 @@ def _answer(start: str, end: str, add: str, timezone: str, to_timezone: str, wor
     now = now_in(zone.info)
     period = read_period(add) if add else {}
     moment = first = _read(start, now, needs_time=bool(to_timezone) or "seconds" in period)
-    lines = []
+    equation = str(first)
     if period:
         moment = moved(first, period, workdays)
-        rule = f" ({workdays.rule})" if "business days" in period else ""
-        length = _counted(day=period["days"]) if re.fullmatch(r"[-+]?\d+", add) else add
-        lines.append(f"{moment} is {first} moved by {length}{rule}.")
+        equation += f" {_terms(period, workdays)} = {moment}"
     if to_timezone:
         if not moment.has_time:
             raise ToolError(f"To convert between zones, give a time too, like {moment.at.date()} 15:30.")
         target = zone_named(to_timezone)
         source = zone.label if moment.at.tzinfo is zone.info else moment.at.tzinfo
         converted = Moment(moment.at.astimezone(target.info), True)
-        lines.insert(0, f"{converted} in {target.label} is {moment} in {source}.")
+        equation += f" in {source} = {converted} in {target.label}"
+    lines = [equation] if period or to_timezone else []
     if end:
         last = _read(end, now, needs_time=moment.has_time)
         if not start and not period:
             moment = _read("", now, needs_time=last.has_time)
         lines = _distance(moment, last, workdays) + lines
     return lines or _describe(moment, now.date(), workdays)
+
+
+def _terms(period: dict[str, int], workdays: Workdays) -> str:
+    """The period as it was understood, such as + 1 year - 2 days."""
+    terms = []
+    for unit, count in period.items():
+        size = abs(count)
+        lengths = {
+            "months": _counted(year=size // 12, month=size % 12),
+            "days": _counted(day=size),
+            "business days": f"{size} business day{'s' * (size != 1)} ({workdays.rule})",
+            "seconds": _counted(hour=size // 3600, minute=size // 60 % 60, second=size % 60),
+        }
+        terms += [f"{'-' if count < 0 else '+'} {lengths[unit]}"] * bool(count)
+    return " ".join(terms) or "+ 0 days"
 
 
 def _read(text: str, now: datetime, needs_time: bool) -> Moment:

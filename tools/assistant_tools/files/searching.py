@@ -17,6 +17,7 @@ from assistant_tools.files.stopping import Stop
 from assistant_tools.files.walking import Walk
 
 MOST_LINES = 200
+FILES_TO_NAME = 3
 AROUND = 150  # characters on each side of a match in a long line
 SMALL = 1 << 16  # a file under this size is read at one go
 BLOCK = 1 << 20
@@ -70,7 +71,8 @@ def search(context: Context, stop: Stop, text: str, path: str, glob: str) -> Res
     pattern, walk = Pattern(text, encodings), Walk(context, root, glob)
     is_folder = root.is_dir()
     lines: list[str] = []
-    total = searched = with_matches = 0
+    with_matches: list[str] = []
+    total = searched = 0
     for file in (entry.path for entry in walk if _is_file(entry)) if is_folder else [str(root)]:
         before = total
         try:
@@ -85,9 +87,15 @@ def search(context: Context, stop: Stop, text: str, path: str, glob: str) -> Res
                     raise
             walk.skip(file, "binary or unreadable")
         stop.check()
-        searched, with_matches = searched + 1, with_matches + (total > before)
-    summary = f"{counted(total, 'matching line')} in {counted(with_matches, 'file')}" if total else "No matches"
-    return Result(fitted(context, f"{summary} ({searched:,} searched)", lines, total, walk.notes()), summary)
+        searched += 1
+        if total > before:
+            with_matches.append(shown(context, file))
+    summary = f"{counted(total, 'matching line')} in {counted(len(with_matches), 'file')}" if total else "No matches"
+    heading = f"{summary} ({searched:,} searched)"
+    if 0 < len(with_matches) <= FILES_TO_NAME:  # a small model overlooks the name at the start of a line
+        counts = f"{counted(total, 'matching line')}, {counted(searched, 'file')} searched"
+        heading = f"Found in {', '.join(with_matches)} ({counts})"
+    return Result(fitted(context, heading, lines, total, walk.notes()), summary)
 
 
 def _blocks(file: str, pattern: Pattern, encodings: Sequence[str], stop: Stop, quick: bool) -> Iterator[str]:

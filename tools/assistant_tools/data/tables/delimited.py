@@ -88,10 +88,13 @@ def _in_place(path: Path, lines: list[str], separator: str, scratch: Scratch, ca
     label, if_empty = f"coalesce({', '.join(f'c{at}' for at in range(len(layout.names)))})", "false"
     if care == Care.QUICK and all(row[0] for row in edges):  # one column is a third cheaper to watch than all
         label, if_empty = "c0", "error('A CSV row may be empty')"
-    is_record = (
-        f"CASE WHEN {label} < ':' AND NOT suffix({label}, '计') THEN true WHEN {label} IS NULL THEN {if_empty} "
-        f"WHEN regexp_full_match({label}, {literal(MAY_BE_A_SUM)}) THEN error('A CSV row may be a total') ELSE true END"
-    )
+    has_word = " OR ".join(f"contains({label}, '{word}')" for word in ("otal", "OTAL", "umme", "计", "汇总"))
+    is_record = f"""CASE
+        WHEN {label} < ':' AND NOT suffix({label}, '计') THEN true
+        WHEN {label} IS NULL THEN {if_empty}
+        WHEN NOT ({has_word}) THEN true
+        WHEN regexp_full_match({label}, {literal(MAY_BE_A_SUM)}) THEN error('A CSV row may be a total')
+        ELSE true END"""
     scan = _scan(scratch.reachable(path), layout, f"delim = {literal(separator)}, skip = {layout.start}")
     relation = f"(FROM {scan} WHERE {is_record})"
     return Raw(relation, layout.names, records.notes(), POINT_IS_DECIMAL, in_place=True)
