@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
 Kind = Literal["billing", "key", "model", "overflow", "passing", "refused"]
@@ -90,6 +89,8 @@ class Failure(Exception):
 
     @property
     def retry_after(self) -> float | None:
+        from email.utils import parsedate_to_datetime
+
         given = self._headers.get("retry-after", "")
         with suppress(ValueError):
             return float(self._headers.get("retry-after-ms", "")) / 1000
