@@ -31,6 +31,7 @@ def get_current_time(
     private=False,
     examples=[
         ("How many days has it been since 1 March 2021?", {"start": "1 March 2021", "end": "today"}),
+        ("What was the date yesterday?", {"add": "-1 day"}),
         ("45天后是几号？", {"add": "45 days"}),
         ("What is 9 am in London in Seoul?", {"start": "9:00", "timezone": "London", "to_timezone": "Seoul"}),
         ("Which date is 6 weeks from now?", {"add": "6 weeks"}),

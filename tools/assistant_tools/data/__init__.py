@@ -27,8 +27,8 @@ def _reads(context: Context, sql: str | None, source: str | None) -> list[Need]:
             {"sql": "SELECT sum(amount) FROM sales WHERE lower(region) = 'north'", "source": "sales.csv"},
         ),
         (
-            "Which item in stock.csv has the lowest price?",
-            {"sql": "SELECT * FROM stock ORDER BY price LIMIT 1", "source": "stock.csv"},
+            "Which item in parts.csv has the lowest price?",
+            {"sql": "SELECT * FROM parts ORDER BY price LIMIT 1", "source": "parts.csv"},
         ),
     ],
 )
