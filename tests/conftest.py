@@ -69,7 +69,7 @@ def assistant():
         command = [sys.executable, "-P", "-m", "assistant_cli", *map(str, arguments)]
         done = subprocess.run(command, input=data, capture_output=True, timeout=120, start_new_session=True)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
-        assert "Traceback" not in done.stderr, done.stderr
+        assert not re.search("Traceback|This is a bug", done.stderr), done.stderr
         return done
 
     return run

@@ -42,7 +42,7 @@ def test_the_commands_shown_have_such_options():
     assert len(lines) > 20
     for line in lines:
         command, words = get_command(build_app()), shlex.split(line, comments=True)
-        while hasattr(command, "commands"):
+        while words and hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         known = {name for parameter in command.params for name in parameter.opts}
         own = words[: words.index("|")] if "|" in words else words

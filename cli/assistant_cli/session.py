@@ -45,7 +45,7 @@ async def open_agent(options: Options) -> AsyncIterator[Agent]:
     try:
         async with Agent(options.model, settings=settings, store=store) as agent:
             agent.permissions.yes = options.yes
-            if options.continue_ or options.resume:
+            if options.continue_ or options.resume is not None:
                 agent.conversation = Conversation.resume(store, options.resume, saved=not options.no_save)
             else:
                 agent.conversation = Conversation(store, saved=not options.no_save)

@@ -89,6 +89,7 @@ def test_slow_input_is_waited_for_with_a_notice(server):
         ([], b" \n", "no question"),
         (["Read."], b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
         (["--max-rounds", "0", "Go."], b"", "max_rounds"),
+        (["-r", "", "Go."], b"", "history list"),
         (["--schema", '{"type": 3}', "Go."], b"", "not a valid JSON Schema"),
     ],
 )
@@ -129,6 +130,11 @@ def test_stream_json(server, assistant):
     assert (result["type"], result["is_error"], result["content"][-4:]) == ("tool_result", False, "= 42")
     assert text["text"] == done["answer"] == "42\u2028!"
     assert (done["type"], done["usage"]["input_tokens"], bool(done["conversation"])) == ("done", 200, True)
+
+
+def test_with_stream_json_a_refusal_still_names_its_rule_on_standard_error(server, assistant):
+    server.play(calls(("write_file", {"path": "a.txt", "content": ""})), "No.")
+    assert "--allow" in assistant("ask", "--output-format", "stream-json", "Go.").stderr
 
 
 def test_a_failure_is_json_too(server, assistant):

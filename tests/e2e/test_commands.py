@@ -107,3 +107,24 @@ def test_shell_completion(assistant, monkeypatch):
     }.items():
         monkeypatch.setenv(name, value)
     assert assistant().stdout.split() == ["--max-rounds"]
+
+
+def test_every_module_imports_without_the_posix_ones():
+    program = """
+import pkgutil, sys
+from importlib import import_module
+import asyncio, dbos, filelock, mcp, platformdirs, prompt_toolkit, psycopg  # these go by the real platform
+for name in ("fcntl", "termios", "tty", "pty", "pwd", "grp", "resource"):
+    sys.modules[name] = None
+import os, signal
+for name in ("SIGHUP", "SIGKILL", "SIGWINCH", "SIGTSTP", "SIGPIPE"):
+    vars(signal).pop(name, None)
+for name in ("killpg", "setsid", "getuid", "geteuid", "fchmod", "fchown", "ttyname", "O_NOFOLLOW", "O_NONBLOCK"):
+    vars(os).pop(name, None)
+for root in ("assistant_core", "assistant_tools", "assistant_cli"):
+    for module in pkgutil.walk_packages(import_module(root).__path__, f"{root}."):
+        if not module.name.endswith("__main__"):
+            import_module(module.name)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stderr == ""

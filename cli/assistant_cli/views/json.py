@@ -12,11 +12,12 @@ from assistant_core.messages import Json, Usage
 
 
 class JsonLinesView:
-    def __init__(self, out: TextIO, agent: Agent | None = None) -> None:
-        """With no agent, there is only a failure to report."""
-        self._out, self._agent = out, agent
+    def __init__(self, out: TextIO, agent: Agent | None = None, quiet: bool = True) -> None:
+        """With no agent, there is only a failure to report. Notices go to standard error too, for whoever watches."""
+        self._out, self._agent, self._activity = out, agent, Activity(quiet)
 
     def __call__(self, event: Event) -> None:
+        self._activity(event)
         if record := self._record(event):
             self._print(record)
 
@@ -55,14 +56,9 @@ class JsonView(JsonLinesView):
     """Prints the `done` record alone, with the turn's calls and any error in it."""
 
     def __init__(self, out: TextIO, agent: Agent | None = None, quiet: bool = False) -> None:
-        super().__init__(out, agent)
-        self._activity = Activity(quiet)
+        super().__init__(out, agent, quiet)
         self._calls: dict[str, Json] = {}
         self._error: Json = {}
-
-    def __call__(self, event: Event) -> None:
-        self._activity(event)
-        super().__call__(event)
 
     def _print(self, record: Json) -> None:
         kind = record.pop("type")

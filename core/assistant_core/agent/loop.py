@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from assistant_core.agent.progress import Progress
-from assistant_core.conversation.window import stream_within_window
+from assistant_core.conversation.window import fullness, stream_within_window
 from assistant_core.errors import ModelError
 from assistant_core.events import Drafting, Emit, Retrying, Text
-from assistant_core.messages import Json, Message, ToolCall
+from assistant_core.messages import Json, Message, ToolCall, Usage
 from assistant_core.models.protocol import Reply, Request
 from assistant_core.tooling.batch import Batch
 
@@ -67,5 +67,7 @@ async def _listen(agent: "Agent", request: Request, batch: Batch | None, emit: E
         raise ModelError(f"{agent.model.name} ended without a reply.")
     except BaseException:
         if said:  # the user has read this, so the model should know that it said it
-            agent.conversation.add(Message("assistant", "".join(said)))
+            partial = Message("assistant", "".join(said))
+            agent.meter.add(agent.model.name, Usage(fullness(agent)[0], partial.estimate_tokens(), estimated=True))
+            agent.conversation.add(partial)
         raise

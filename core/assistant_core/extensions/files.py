@@ -6,7 +6,8 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib import invalidate_caches
-from importlib.util import cache_from_source
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import cache_from_source, module_from_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -91,7 +92,8 @@ def _python_files(folder: Path) -> list[Path]:
 
 def _run(path: Path) -> ModuleType:
     """Run a file under a name of its own, so that `json.py` hides nothing, and with no bytecode that could go stale."""
-    module = ModuleType(f"assistant_user_{path.stem}_{os.urandom(4).hex()}")
+    name = f"assistant_user_{path.stem}_{os.urandom(4).hex()}"
+    module = module_from_spec(ModuleSpec(name, SourceFileLoader(name, str(path))))
     module.__file__ = str(path)
     sys.modules[module.__name__] = module  # dataclasses and type hints look it up here
     sys.path.append(str(path.parent))

@@ -143,7 +143,7 @@ def _open_to_read(path: Path) -> sqlite3.Connection | None:
 
 
 def _connect(address: str, uri: bool = False) -> sqlite3.Connection:
-    return sqlite3.connect(address, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False, uri=uri)
+    return sqlite3.connect(address, timeout=PATIENCE_SECONDS, isolation_level=None, check_same_thread=False, uri=uri)
 
 
 def _format_of(connection: sqlite3.Connection, path: Path | None) -> int:

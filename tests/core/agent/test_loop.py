@@ -178,3 +178,13 @@ async def test_schema_retries_are_bounded(server, make_agent):
     with pytest.raises(ModelError, match="3 tries"):
         await make_agent().run("Go.", schema=SCHEMA)
     assert len(server.requests) == 3
+
+
+async def test_a_reply_that_fails_midway_is_kept_and_counted(server, make_agent):
+    server.play([chunk(content="So far"), {"error": {"code": 400, "message": "blocked"}}])
+    agent = make_agent()
+    with pytest.raises(ModelError, match="blocked"):
+        await agent.run("Go.")
+    assert agent.conversation.messages[-1].content == "So far"
+    assert agent.meter.usage.estimated
+    assert agent.meter.usage.input_tokens > 0

@@ -1,14 +1,12 @@
 import asyncio
-import fcntl
-import shlex
+import os
+import select
 import socket
-import sys
 
 import pytest
 
 from assistant_tools.actions.shell import confinement
 
-PYTHON = shlex.quote(sys.executable)
 confined = pytest.mark.skipif(not confinement._program(), reason="needs bubblewrap or sandbox-exec")
 
 
@@ -49,23 +47,23 @@ async def test_output_is_capped(run):
 
 @pytest.mark.parametrize("ending", ["time-out", "interrupt", "exit"])
 async def test_nothing_is_left_running(run, folder, ending):
-    (folder / "hold.py").write_text(
-        "import fcntl, time\nfile = open('lock', 'w')\nfcntl.flock(file, fcntl.LOCK_EX)\n"
-        "open('held', 'w')\ntime.sleep(600)"
-    )
-    command = f"echo begun; {PYTHON} -S hold.py & until [ -e held ]; do sleep 0.01; done"
+    os.mkfifo(folder / "pipe")  # it reads as ended once every process that holds it is gone
+    pipe = os.open(folder / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    command = "echo begun; exec 3>pipe; sleep 600 & touch held"
     limits = {"run_shell": {"timeout": 1}} if ending == "time-out" else {}
     call = asyncio.ensure_future(run(command if ending == "exit" else f"{command}; wait", limits=limits))
     if ending == "interrupt":
-        while not (folder / "held").exists():
+        while not (call.done() or (folder / "held").exists()):
             await asyncio.sleep(0.01)
         call.cancel()
     await asyncio.wait([call])
     if ending == "time-out":
         assert "timed out after 1 s" in call.result().content
         assert "begun" in call.result().content
-    with open(folder / "lock", "w") as file:
-        await asyncio.wait_for(asyncio.to_thread(fcntl.flock, file, fcntl.LOCK_EX), 30)
+    assert (folder / "held").exists()
+    assert select.select([pipe], [], [], 30)[0]
+    assert os.read(pipe, 1) == b""
+    os.close(pipe)
 
 
 async def test_the_question_says_when_it_is_not_confined(shell, user, monkeypatch):
@@ -103,6 +101,6 @@ async def test_it_changes_only_what_it_may(shell, folder, tmp_path):
 @confined
 async def test_it_has_a_network_only_if_the_settings_say_so(shell):
     with socket.create_server(("127.0.0.1", 0)) as server:
-        command = f'{PYTHON} -S -c "import socket; socket.create_connection({server.getsockname()})"'
+        command = f"echo > /dev/tcp/127.0.0.1/{server.getsockname()[1]}"
         assert "has no network" in (await shell(command)).content
         assert not (await shell(command, **{"sandbox.network": True})).is_error
