@@ -91,18 +91,18 @@ async def test_a_question_that_needs_no_tool_is_just_answered(llama, make_agent,
 
 
 async def test_a_call_that_builds_on_a_result_waits_for_it(llama, make_agent):
-    early = written(("stock", {"sku": "B-7"}), ("double", {"number": 100}))
-    llama.play(" stock, double\n", early, written(("double", {"number": 48213})), "96426")
-    assert (await make_agent([stock, double]).run("Double the stock of B-7")).answer == "96426"
+    counting = written(("stock", {"sku": "B-7"}))
+    llama.play(" double\n", " stock\n", " double\n", counting, written(("double", {"number": 48213})), "96426")
+    assert (await make_agent([stock, double]).run("Count B-7, then double that number")).answer == "96426"
     assert ran == [("B-7", ""), 48213]
-    assert "48213" in llama.requests[2]["messages"][-1]["content"]
+    assert llama.requests[4]["messages"][-1]["content"] == "48213\n\ndouble that number"
 
 
-async def test_independent_calls_come_in_one_round_and_repeats_are_dropped(llama, make_agent):
-    calls = written(("stock", {"sku": "B-7"}), ("double", {"number": 21}), ("stock", {"sku": "B-7", "shelf": "top"}))
-    llama.play(" stock, double\n", calls, "48213 and 42")
-    await make_agent([stock, double]).run("How many B-7, and twice 21?")
-    assert sorted(map(str, ran)) == ["('B-7', '')", "21"] and len(llama.requests) == 3
+async def test_a_repeat_that_differs_by_a_made_up_argument_is_dropped(llama, make_agent):
+    wanted = ({"sku": "B-7"}, {"sku": "C-8"}, {"sku": "B-7", "shelf": "top"})
+    llama.play(" stock\n", written(*(("stock", arguments) for arguments in wanted)), "48213 each")
+    await make_agent([stock, double]).run("How many B-7 and C-8?")
+    assert sorted(ran) == [("B-7", ""), ("C-8", "")] and len(llama.requests) == 3
 
 
 async def test_a_failed_call_is_tried_again_with_the_advice(llama, make_agent):

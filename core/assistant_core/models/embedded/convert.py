@@ -41,7 +41,7 @@ def convert(folder: Path, target: Path, quantization: str, report: Callable[[int
     writer = gguf.GGUFWriter(target, "llama")
     try:
         config = read_config(folder)
-        tensors = _tensors(folder, config, Type[quantization])
+        tensors = _tensors(folder, config, gguf.GGMLQuantizationType[quantization])
         _describe_model(writer, config)
         _describe_tokenizer(writer, folder, config)
         for tensor in tensors:

@@ -10,7 +10,8 @@ from assistant_core.messages import Json
 from assistant_core.settings.folders import cache_folder
 from assistant_core.settings.local import Local
 
-SLOTS = 3  # one for each step of guided tool calling, so that none pushes out what another has read
+SLOTS = 4  # one for each step of guided tool calling, so that none pushes out what another has read
+TEMPERATURE = 0.2  # unless the settings give one; at the engine's own 0.8 a small model rambles
 CPU_BATCH = 64  # tokens read between two looks for a cancellation; with fewer, attention takes a slower path
 
 
@@ -33,6 +34,8 @@ class Engine:
         params.n_ctx_checkpoints = 4
         params.enable_reasoning = 0
         params.default_template_kwargs = {"enable_thinking": "false"}
+        params.sampling.temp = TEMPERATURE
+        params.n_predict = window // 4  # a small model can repeat itself for ever
         if local.threads:
             params.cpuparams.n_threads = params.cpuparams_batch.n_threads = local.threads
 

@@ -5,17 +5,18 @@ follows an instruction, or picks from descriptions.
 """
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from assistant_core.messages import Message
 from assistant_core.models.prompted.exchanges import Exchange, clipped
-from assistant_core.models.prompted.steps import CUT, Lane, Step
+from assistant_core.models.prompted.steps import CUT, WITH_ODDS, Lane, Step
 from assistant_core.models.protocol import Request, ToolSpec
 from assistant_core.permissions.provenance import MEMORIES
 
 TASK = Message(
-    "user", "Say which tools each request needs. Small talk, writing, explanations and common knowledge need none."
+    "user", "Say which tool each request needs. Small talk, writing, explanations and common knowledge need none."
 )
 SYSTEM = "You sort requests."
 NONE = "none"
@@ -26,71 +27,84 @@ NEED_NONE = (
     "Who painted the Mona Lisa?",
     "Write a limerick about a goat.",
     f"{ATTACHED} Who is mentioned, and when?",
+    "In which year did the Berlin Wall fall?",
     "Explain how vaccines work.",
     "谢谢，再见",
     "Translate 'good night' into Italian.",
     "What is the longest river in Africa?",
     "Rewrite this without mistakes: me and him was late",
     f"{ATTACHED} What is this about?",
-    "How do I sort a dictionary in Python?",
+    "Write Python code that sorts a dictionary.",
     "为什么海水是咸的？",
     "What does 'frugal' mean?",
     "I'm Sam and I like hiking.",
     "How many strings does a violin have?",
+    "Draft a note to my landlord about the heating.",
+    "How deep is the Pacific?",
     "Give me some ideas for dinner.",
     "Great, thank you.",
 )
 
-Example = tuple[str, list[str]]
+# Where one request may end and another begin.
+_JOINT = re.compile(
+    r"(?i)(?:,? and(?: then| also)?|[,.]? then,?|[;?]) (?=\S+ \S+ \S)|[；？](?=..)|，(?=然后|再|还有|另外|并)"
+)
+MOST_PARTS = 4
+LONGEST_QUESTION = 400  # characters
+# A guess in place of a tool's result does more harm than a call too many.
+OPTIONS = {"temperature": 0, "max_tokens": 40, "logit_bias": {f" {NONE}": -0.6}, **WITH_ODDS}
+
+Example = tuple[str, str]  # a request, and its tool
 
 
-def choosing(tools: Sequence[ToolSpec], exchanges: Sequence[Exchange]) -> Step:
-    listed = _lines(_examples(tools))
-    earlier = _lines((_asked(exchange), [call.name for call in exchange.calls]) for exchange in exchanges[-2:-1])
-    names = " | ".join(json.dumps(tool.name, ensure_ascii=False) for tool in tools)
-    grammar = f'root ::= " " ("{NONE}" | name (", " name){{0,2}}) "\\n"\nname ::= {names}'
+def choosing(tools: Sequence[ToolSpec], earlier: Sequence[Example], asked: str) -> Step:
+    # A model leans to what it read last, which makes up for a tool's lack of examples.
+    listed, described = _lines(_examples(tools)), _lines(_descriptions(tools))
+    labels = " | ".join(json.dumps(label, ensure_ascii=False) for label in (NONE, *(tool.name for tool in tools)))
+    starts = dict.fromkeys([listed, listed + described])
     return Step(
         SYSTEM,
-        [TASK, Message("assistant", f"{listed}{earlier}{_asked(exchanges[-1])}{ARROW}")],
-        options={"temperature": 0, "max_tokens": 40, "grammar": grammar},
+        [TASK, Message("assistant", f"{listed}{described}{_lines(earlier)}{asked}{ARROW}")],
+        options=OPTIONS | {"grammar": f'root ::= " " ({labels}) "\\n"'},
         lane=Lane.CHOOSE,
-        openings=(Request(SYSTEM, [TASK, Message("assistant", listed + CUT)]),),
+        openings=tuple(Request(SYSTEM, [TASK, Message("assistant", start + CUT)]) for start in starts),
     )
 
 
-def chosen_in(reply: str, step: Step) -> list[str]:
-    """The labels that the model wrote. Some servers send back what it was given to carry on."""
-    line = reply.removeprefix(step.messages[-1].content).strip().partition("\n")[0]
-    return list(dict.fromkeys(label.strip() for label in line.split(",")))
+def label_in(reply: str, step: Step) -> str:
+    """Some servers send back what the model was given to carry on."""
+    return reply.removeprefix(step.messages[-1].content).strip().partition("\n")[0].strip()
+
+
+def example_from(exchange: Exchange) -> Example:
+    question = exchange.question
+    has_material = any(item.name != MEMORIES for item in question.attachments)
+    asked = " ".join(f"{ATTACHED if has_material else ''} {clipped(question.content, LONGEST_QUESTION)}".split())
+    return asked, exchange.calls[-1].name if exchange.calls else NONE
+
+
+def parts_of(asked: str) -> list[str]:
+    """The requests that a question may be made of. A small model sorts each far better than their sum."""
+    return _JOINT.split(asked, MOST_PARTS - 1) if len(asked) <= LONGEST_QUESTION and "\n" not in asked else [asked]
 
 
 def _examples(tools: Sequence[ToolSpec]) -> list[Example]:
-    """Evenly mixed, since a model leans to whatever it read last. A tool that has none stands in with its description."""
-    piles = [[(asked, [tool.name]) for asked, _ in tool.examples] or _described(tool) for tool in tools]
-    single = [example for hand in zip_longest(*piles) for example in hand if example]
-    double = [
-        (f"{first.rstrip('.?')}, and {second[:1].lower()}{second[1:]}", one + other)
-        for (first, one), (second, other) in zip(single[:9:3], single[1:9:3], strict=False)
-        if one != other
-    ]
-    kinds = (single, double, [(asked, list[str]()) for asked in NEED_NONE])
+    """Evenly mixed, so that no tool gains by its place."""
+    piles = [[(asked, tool.name) for asked, _ in tool.examples] for tool in tools]
+    dealt = [example for hand in zip_longest(*piles) for example in hand if example]
+    kinds = (dealt, [(asked, NONE) for asked in NEED_NONE])
     placed = [((at + 0.5) / len(kind), example) for kind in kinds for at, example in enumerate(kind)]
     return [example for _, example in sorted(placed, key=lambda pair: pair[0])]
 
 
-def _described(tool: ToolSpec) -> list[Example]:
-    wanted = ", ".join(tool.parameters.get("required", ()))
-    named = f"{tool.name} for {wanted}" if wanted else tool.name
-    return [(text, [tool.name]) for text in (tool.description[:160], named.replace("_", " ")) if text]
+def _descriptions(tools: Sequence[ToolSpec]) -> list[Example]:
+    """A tool with no examples has two made for it: its description, and its name with what it needs."""
+    bare = [tool for tool in tools if not tool.examples]
+    named = [
+        (" ".join([tool.name, *tool.parameters.get("required", ())]).replace("_", " "), tool.name) for tool in bare
+    ]
+    return named + [(tool.description[:160], tool.name) for tool in bare if tool.description]
 
 
 def _lines(examples: Iterable[Example]) -> str:
-    return "".join(
-        f"{' '.join(asked.split())}{ARROW} {', '.join(dict.fromkeys(needed)) or NONE}\n" for asked, needed in examples
-    )
-
-
-def _asked(exchange: Exchange) -> str:
-    question = exchange.question
-    has_material = any(item.name != MEMORIES for item in question.attachments)
-    return " ".join(f"{ATTACHED if has_material else ''} {clipped(question.content, 400)}".split())
+    return "".join(f"{' '.join(asked.split())}{ARROW} {label}\n" for asked, label in examples)

@@ -1,18 +1,18 @@
 """The second step: write the calls. The wording follows what small models were trained on for function calling."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from assistant_core.messages import Json, Message, ToolCall
 from assistant_core.models.prompted.exchanges import Exchange, clipped
-from assistant_core.models.prompted.steps import CONVERSATION, CUT, Lane, Step
+from assistant_core.models.prompted.steps import CONVERSATION, CUT, WITH_ODDS, Lane, Step
 from assistant_core.models.protocol import Request, ToolSpec
-from assistant_core.models.wire.dialect import result_text
 
 MOST_CALLS = 8
 OPENER = "<tool_call>"
 EARLIER_EXCHANGES = 2
+LONGEST_RESULT = 900  # characters
 # From the model card of SmolLM2-1.7B-Instruct (Hugging Face, Apache-2.0), with the tools moved to the end.
 TASK = """\
 You are an expert in composing functions. You are given a question and a set of possible functions.
@@ -33,15 +33,11 @@ You have access to the following tools:
 """
 
 
-def filling(
-    tools: Sequence[ToolSpec], exchanges: Sequence[Exchange], instructions: str, due: Collection[str] = ()
-) -> Step:
-    """With `due`, only those of the tools can be called."""
-    ordered = sorted(tools, key=lambda tool: tool.name)  # one opening for each set of tools
-    system = TASK + "\n\n".join(map(_outline, ordered)) + "\n</tools>"
+def filling(tools: Sequence[ToolSpec], exchanges: Sequence[Exchange], instructions: str) -> Step:
+    system = TASK + "\n\n".join(map(_outline, tools)) + "\n</tools>"
     fixed = [
         message
-        for tool in ordered
+        for tool in tools
         for question, arguments in tool.examples
         for message in (Message("user", question), _calling([ToolCall(tool.name, arguments)]))
     ]
@@ -52,7 +48,6 @@ def filling(
             "required": ["name", "arguments"],
         }
         for tool in tools
-        if not due or tool.name in due
     ]
     return Step(
         system,
@@ -67,9 +62,7 @@ def filling(
 
 def first_token_of(step: Step) -> Step:
     """The same request, unconstrained, for the odds that the reply would open with a call."""
-    return replace(
-        step, answer_schema=None, options={"temperature": 0, "max_tokens": 1, "logprobs": True, "top_logprobs": 5}
-    )
+    return replace(step, answer_schema=None, options={"temperature": 0, "max_tokens": 1, **WITH_ODDS})
 
 
 def _conversation(names: set[str], exchanges: Sequence[Exchange], instructions: str) -> list[Message]:
@@ -86,11 +79,11 @@ def _conversation(names: set[str], exchanges: Sequence[Exchange], instructions: 
             told += [f"Earlier I said: {asked}", f"You said: {clipped(exchange.answer, 200)}"]
     attached = [replace(item, content=clipped(item.content, 600)) for item in current.question.attachments]
     question = replace(current.question, attachments=tuple(attached)).text
+    told += [clipped(outcome.text, LONGEST_RESULT) for outcome in current.outcomes if outcome.call.name not in names]
     messages.append(Message("user", "\n".join([*told, "", question]).strip()))
-    for call, result in current.outcomes:
-        found = result_text(replace(result, content=clipped(result.content, 900)))
-        task = "Write a better call for" if result.is_error else "Use that result in the next call for"
-        messages += [_calling([call]), Message("user", f"{found}\n\n{task}: {clipped(current.question.content, 300)}")]
+    for failed in (outcome for outcome in current.outcomes if outcome.call.name in names):
+        advice = f"{clipped(failed.text, LONGEST_RESULT)}\n\nWrite a better call for: {clipped(question, 300)}"
+        messages += [_calling([failed.call]), Message("user", advice)]
     return messages
 
 
@@ -123,7 +116,7 @@ def _kind(schema: Json) -> str:
 
 def _shape(schema: Json) -> Json:
     """The part of a schema that any server can turn into a grammar. The dispatcher checks the rest."""
-    shape = {key: schema[key] for key in ("type", "enum", "required") if key in schema}
+    shape: Json = {key: schema[key] for key in ("type", "enum", "required") if key in schema}
     if "properties" in schema:
         shape["properties"] = {name: _shape(child) for name, child in schema["properties"].items()}
         shape["additionalProperties"] = False

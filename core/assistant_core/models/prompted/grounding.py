@@ -28,7 +28,7 @@ def grounded(call: ToolCall, tool: ToolSpec, said: str) -> ToolCall:
         if isinstance(value, bool) or supports(said, value):
             return True
         if isinstance(value, int | float):
-            return bool(_NUMBER_WORD.search(said.lower()))
+            return bool(value and _NUMBER_WORD.search(said.lower()))
         # It may be a translation or another name of something in the question, unless that is all accounted for.
         is_copied = any(value == example.get(name) for _, example in tool.examples)
         return not is_copied and _has_unexplained(said, call)
@@ -40,11 +40,6 @@ def supports(said: str, value: Any) -> bool:
     """Whether each part of a value has a word or number in common with what was said."""
     known = _stems(said)
     return all(isinstance(part, bool) or known & _stems(str(part)) for part in _parts(value))
-
-
-def quotes(said: str, value: Any) -> bool:
-    """Whether each part of a value was said word for word."""
-    return all(str(part).lower() in said.lower() for part in _parts(value))
 
 
 def _has_unexplained(said: str, call: ToolCall) -> bool:

@@ -3,8 +3,7 @@
 It is for servers that hold a reply to a JSON Schema. Where one turns out not to, that reply is taken as it stands.
 """
 
-import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
@@ -14,32 +13,35 @@ from assistant_core.messages import Message, ToolCall, Usage
 from assistant_core.models.leaked.formats import parse_calls
 from assistant_core.models.leaked.recovery import with_leaked_calls
 from assistant_core.models.prompted.answering import answering
-from assistant_core.models.prompted.choosing import NONE, choosing, chosen_in
+from assistant_core.models.prompted.choosing import NONE, Example, choosing, example_from, label_in, parts_of
 from assistant_core.models.prompted.exchanges import exchanges_in
 from assistant_core.models.prompted.figures import corrections
 from assistant_core.models.prompted.filling import EARLIER_EXCHANGES, OPENER, filling, first_token_of
-from assistant_core.models.prompted.grounding import grounded, quotes, supports
+from assistant_core.models.prompted.grounding import grounded, supports
 from assistant_core.models.prompted.model import Prompted
-from assistant_core.models.prompted.steps import Step, own_instructions
+from assistant_core.models.prompted.steps import Step, first_token_odds, own_instructions
 from assistant_core.models.protocol import Model, Piece, Reply, Request, Stream, ToolSpec
 from assistant_core.relay import relayed
 
 FEW_TOOLS = 4  # so many can be shown in full, with no choosing first
 TRIES = 3  # at one tool, for one question
 # Odds that the reply opens with a call. Above the first it is made; above the second, only if no argument is made up.
-SURE, POSSIBLE = 0.975, 0.85
+SURE, POSSIBLE = 0.96, 0.8
+CLEAR = 0.45  # odds from which a part of a question gets a tool of its own
+
+Plans = dict[str, dict[str, str]]
 
 
 class Guided(Prompted):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._is_constrained = True
-        self._last_choice: dict[str, list[str]] = {}  # so that the later rounds of a turn need not ask again
+        self._plans: Plans = {}  # so that the later rounds of a turn need not ask again
 
     async def stream(self, request: Request) -> Stream:
         try:
             if self._is_constrained:
-                pieces = relayed(lambda show: Round(self._model, request, self._last_choice, show).run())
+                pieces: Stream = relayed(lambda show: Round(self._model, request, self._plans, show).run())
             else:
                 pieces = super().stream(request)
             async with aclosing(pieces):
@@ -72,16 +74,15 @@ class Unconstrained(Exception):
 class Round:
     """One reply to the agent: the calls to the next tool that the question needs, or else the answer."""
 
-    def __init__(
-        self, model: Model, request: Request, last_choice: dict[str, list[str]], show: Callable[[Piece], None]
-    ) -> None:
-        self._model, self._request, self._last_choice, self._show = model, request, last_choice, show
+    def __init__(self, model: Model, request: Request, plans: Plans, show: Callable[[Piece], None]) -> None:
+        self._model, self._request, self._plans, self._show = model, request, plans, show
         self._tools = {tool.name: tool for tool in request.tools}
         self._exchanges = exchanges_in(request.messages)
         self._current = self._exchanges[-1]
         self._instructions = own_instructions(request.system)
         recent = self._exchanges[-1 - EARLIER_EXCHANGES :]
         self._said = "\n".join([self._instructions, *(exchange.text for exchange in recent)])
+        self._key = repr(([exchange.question for exchange in recent], list(self._tools)))
         self._usage = Usage()
 
     async def run(self) -> None:
@@ -106,40 +107,51 @@ class Round:
             if odds is not None:
                 calls = await self._write(tools) if odds >= POSSIBLE else []
                 return [call for call in calls if odds >= SURE or supports(self._said, call.arguments)]
+        # One tool a round, so that each can build on the results of those before it.
         unused = self._tools.keys() - {call.name for call in self._current.calls}
-        chosen = [self._tools[name] for name in await self._choose()] if unused else []
-        if not (due := unused & {tool.name for tool in chosen}):
-            return []
-        calls = await self._write(chosen, due)
-        # A call to a further tool may have to build on a result, so it waits unless it only quotes the question.
-        return [call for call in calls if call.name == calls[0].name or quotes(self._said, call.arguments)]
+        for name in await self._plan() if unused else ():
+            if name in unused and (calls := await self._write([self._tools[name]])):
+                return calls
+        return []
 
-    async def _choose(self) -> list[str]:
-        step = choosing(self._request.tools, self._exchanges)
-        key = repr((step.system, step.messages))
-        if key not in self._last_choice:
-            reply = await self._ask(step)
-            labels = chosen_in(reply.message.content, step)
-            if not reply.cut_short and labels[0] not in (NONE, *self._tools):
-                raise Unconstrained(reply)
-            self._last_choice.clear()
-            self._last_choice[key] = [label for label in labels if label in self._tools]
-        return self._last_choice[key]
+    async def _plan(self) -> dict[str, str]:
+        """The tools that the question needs, in order, each with its part of the question."""
+        if self._key not in self._plans:
+            earlier = [example_from(exchange) for exchange in self._exchanges[-2:-1]]
+            question = self._current.question.content
+            whole, _ = await self._sort(earlier, example_from(self._current)[0])
+            plan: dict[str, str] = {}
+            name, parts = whole, parts_of(question)
+            for part in parts if whole != NONE and len(parts) > 1 else ():
+                label, is_clear = await self._sort(earlier, part)
+                name = label if is_clear and label != NONE else name
+                plan[name] = f"{plan[name]}, and {part}" if name in plan else part
+                earlier.append((part, name))
+            self._plans.clear()
+            self._plans[self._key] = plan if len(plan) > 1 else {} if whole == NONE else {whole: question}
+        return self._plans[self._key]
+
+    async def _sort(self, earlier: Sequence[Example], asked: str) -> tuple[str, bool]:
+        """The tool for one request, and whether the model is clear about it."""
+        step = choosing(self._request.tools, earlier, asked)
+        reply = await self._ask(step)
+        label = label_in(reply.message.content, step)
+        if label not in (NONE, *self._tools) and not reply.cut_short:
+            raise Unconstrained(reply)
+        odds = first_token_odds(reply, label)
+        return label if label in self._tools else NONE, odds is None or odds >= CLEAR
 
     async def _odds_of_a_call(self, tools: Sequence[ToolSpec]) -> float | None:
         reply = await self._ask(first_token_of(filling(tools, self._exchanges, self._instructions)))
         if not reply.cut_short:
             raise Unconstrained(reply)
-        if not reply.logprobs or reply.message.reasoning:
-            return None
-        likely = reply.logprobs[0].get("top_logprobs") or []
-        return sum(
-            math.exp(token["logprob"]) for token in likely if token["token"] and OPENER.startswith(token["token"])
-        )
+        return first_token_odds(reply, OPENER)
 
-    async def _write(self, tools: Sequence[ToolSpec], due: Collection[str] = ()) -> list[ToolCall]:
+    async def _write(self, tools: Sequence[ToolSpec]) -> list[ToolCall]:
         """The calls that have not been made yet."""
-        reply = await self._ask(filling(tools, self._exchanges, self._instructions, due))
+        part = self._plans.get(self._key, {}).get(tools[0].name, self._current.question.content)
+        current = replace(self._current, question=replace(self._current.question, content=part))
+        reply = await self._ask(filling(tools, [*self._exchanges[:-1], current], self._instructions))
         written, _ = parse_calls(reply.message.content, self._tools)
         if reply.cut_short and not written:
             self._show(Notice("The model's call ran on to the length limit, so it was not made."))
