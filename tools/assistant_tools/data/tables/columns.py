@@ -14,6 +14,7 @@ MISSING = ("", "-", "--", "—", "–", "$-", "$ -", "/", "n/a", "#n/a", "na", "
 MISFIT = re.compile(r"Misfit in (\d+)\.(\d+): (.*)", re.DOTALL)
 DOUBT = "In doubt: "
 MOST_LABELS = 50
+FEW_LABELS = 5  # DuckDB turns a longer IN list into a join
 
 
 class Habits(NamedTuple):
@@ -137,7 +138,10 @@ class Column:
         raw = self.raw
         is_tidy = f"{raw} >= '!' AND {raw}[-1] >= '!' AND strlen({raw}) = length({raw})"  # ASCII, and trimmed
         is_tidy += f" OR regexp_full_match({raw}, '[!-~一-龥]+')"
-        return Reading(f"CASE WHEN {is_tidy} THEN {self.raw} ELSE {tidy} END", self._respellings())
+        # Looking for a few known labels is cheaper than looking at each value's characters.
+        known = [literal(value) for value in self.present if value.isascii()] if len(self.present) <= FEW_LABELS else []
+        shortcut = f"WHEN {raw} IN ({', '.join(known)}) THEN {raw} " if known else ""
+        return Reading(f"CASE {shortcut}WHEN {is_tidy} THEN {raw} ELSE {tidy} END", self._respellings())
 
     def _respellings(self) -> str:
         """Labels such as Food and FOOD, which a filter or a grouping would keep apart."""
