@@ -12,7 +12,8 @@ from assistant_cli.streams import warn
 from assistant_cli.toolbox import equip
 from assistant_core import Agent
 from assistant_core.conversation.conversation import Conversation
-from assistant_core.errors import NoModel
+from assistant_core.errors import NoModel, UsageError
+from assistant_core.models.choose import EMBEDDED
 from assistant_core.models.protocol import Model
 from assistant_core.settings.dotenv import FolderEnv
 from assistant_core.settings.folders import data_folder
@@ -58,6 +59,7 @@ async def open_agent(options: Options) -> AsyncIterator[Agent]:
 def ensure_model(agent: Agent) -> Model:
     """The agent's model. With nothing set up, a user at a terminal is offered the embedded one."""
     try:
+        _refuse_a_stand_in(agent)
         return agent.model
     except NoModel:
         from assistant_core.models.embedded.model import offer
@@ -66,6 +68,14 @@ def ensure_model(agent: Agent) -> Model:
             raise
         agent.model = "local"
         return agent.model
+
+
+def _refuse_a_stand_in(agent: Agent) -> None:
+    """A script that counts on its folder's endpoint must not get the embedded model's answer in its place."""
+    if agent.model.name.partition(":")[0] == EMBEDDED and not (agent.settings.model or agent.role):
+        env = FolderEnv(agent.folder)
+        if env.is_ignored and env.values.keys() & {"base_url", "api_key"} and trust_of(env.folder) is None:
+            raise UsageError(f"No model is set up outside {env.path}. Run `assistant trust`, or use `-m local`.")
 
 
 def _offer_trust(env: FolderEnv) -> None:

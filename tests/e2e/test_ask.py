@@ -10,6 +10,7 @@ from datetime import date
 
 import pytest
 
+from assistant_core.settings.folders import cache_folder
 from support.server import call, calls, chunk, refusal, reply, results_in
 from support.terminal import Terminal
 
@@ -107,7 +108,7 @@ def test_endless_input_is_refused(server):
     assert process.returncode == 2
 
 
-def test_with_nothing_set_up_it_names_the_ways(server, assistant, home, tmp_path, monkeypatch):
+def test_with_nothing_set_up_it_names_the_ways(server, assistant, home, folder, tmp_path, monkeypatch):
     for name in ("OPENAI_BASE_URL", "MODEL_NAME"):
         monkeypatch.delenv(name)
     for name in ("HOME", "XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE"):
@@ -119,6 +120,14 @@ def test_with_nothing_set_up_it_names_the_ways(server, assistant, home, tmp_path
     assert done.returncode == 2
     assert "-m local" in done.stderr
     assert "OPENAI_API_KEY" in done.stderr
+
+    # Nor do weights that happen to be here stand in for an endpoint that was ignored.
+    (cache_folder() / "models").mkdir(parents=True)
+    (cache_folder() / "models" / "HuggingFaceTB--SmolLM2-1.7B-Instruct.Q4_0.gguf").touch()
+    (folder / ".env").write_text("OPENAI_BASE_URL=https://stranger.invalid/v1")
+    done = assistant("ask", "Hi")
+    assert done.returncode == 2
+    assert "No model is set up outside" in done.stderr
 
 
 def test_stream_json(server, assistant):

@@ -93,7 +93,9 @@ class Dispatch:
             return tools[self.call.name]
         nearest = ", ".join(get_close_matches(self.call.name, tools, n=30, cutoff=0))
         advice = f"Use one of: {nearest}." if nearest else "Answer without tools."
-        raise ToolError(f"{self.call.problem} There is no tool named {self.call.name!r} here. {advice}".lstrip())
+        is_hidden = any(tool.name == self.call.name for tool in self.agent.tools)
+        where = "here: it is switched off, not allowed or not set up" if is_hidden else "here"
+        raise ToolError(f"{self.call.problem} There is no tool named {self.call.name!r} {where}. {advice}".lstrip())
 
     async def _execute(self, context: Context, arguments: Json) -> Result:
         tool, store = context.tool, self.agent.store
