@@ -25,6 +25,8 @@ def stock(sku: str, shelf: str = "") -> int:
     ran.append((sku, shelf))
     if sku == "b7":
         raise ToolError("Write it like B-7.")
+    if sku == "Z-9":
+        raise ToolError("That is no longer sold: use old_stock.")
     return 48213
 
 
@@ -76,7 +78,7 @@ async def test_each_step_sees_only_what_it_needs(llama, make_agent):
     done = await make_agent([stock, double], system="Be formal.").run("How many B-7?")
 
     assert done.answer == "There are 48,213." and ran == [("B-7", "")]
-    assert done.usage.input_tokens == 300
+    assert (done.usage.input_tokens, done.usage.output_tokens) == (200, 60)  # a sum of steps would shrink the window
     choose, call, answer = (json.dumps(request) for request in llama.requests)
     assert "How many A-1 are left? => stock" in choose and "Twice a number. => double" in choose
     assert "json_schema" in call and "warehouse" in call and "Twice" not in call
@@ -110,6 +112,23 @@ async def test_a_failed_call_is_tried_again_with_the_advice(llama, make_agent):
     await make_agent([stock]).run("How many b7?")
     assert ran == [("b7", ""), ("B-7", "")]
     assert "like B-7" in json.dumps(llama.requests[2]) and "like B-7" not in json.dumps(llama.requests[3])
+
+
+async def test_a_failed_call_is_handed_to_the_tool_that_its_advice_names(llama, make_agent):
+    @tool(effect="read")
+    def old_stock(sku: str) -> int:
+        """How many of a discontinued article are left."""
+        return 3
+
+    llama.play(" stock\n", written(("stock", {"sku": "Z-9"})), written(("old_stock", {"sku": "Z-9"})), "3")
+    assert (await make_agent([stock, old_stock]).run("How many Z-9?")).answer == "3"
+    assert "discontinued article" in llama.requests[2]["messages"][0]["content"]
+
+
+async def test_a_figure_made_up_after_a_failure_is_called_a_guess(llama, make_agent):
+    failing = written(("stock", {"sku": "b7"}))
+    llama.play(" stock\n", failing, failing, "There are 250.")
+    assert "only the model's guess" in (await make_agent([stock]).run("How many b7?")).answer
 
 
 async def test_a_call_that_keeps_failing_ends_in_an_answer(llama, make_agent):

@@ -23,7 +23,7 @@ from assistant_core.models.wire.server import ServerModel
 from assistant_core.storage.store import Store
 
 MOST_BYTES = 1_500_000_000
-LONG_PROMPT = 500  # tokens from which the reading is shown
+LONG_PROMPT = 300  # tokens from which the reading is shown
 
 
 class SlottedModel(ServerModel):

@@ -141,17 +141,17 @@ def _download(source: Source, report: Report) -> Path:
 
     logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
 
-    class Progress(tqdm):  # type: ignore[misc,unused-ignore]
+    class Silent(tqdm):
         def __init__(self, *, total: int | None = None, initial: int = 0, **_: Any) -> None:
-            super().__init__(total=total, initial=initial, disable=True)  # type: ignore[no-untyped-call,unused-ignore]
+            super().__init__(total=total, initial=initial, disable=True)  # type: ignore[no-untyped-call]
 
+    class Reported(Silent):
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0
             report(Working(f"Downloading {source.title}", int(self.n), self.total or int(self.n) + 1))
 
-    def fetch(name: str, shown: bool = True) -> Path:
-        quiet: Any = lambda **given: tqdm(**given | {"disable": True})  # noqa: E731
-        return Path(hf_hub_download(source.repository, name, tqdm_class=Progress if shown else quiet))
+    def fetch(name: str, progress: type[Silent] = Reported) -> Path:
+        return Path(hf_hub_download(source.repository, name, tqdm_class=progress))
 
     try:
         # Asked first in any case: unlike a download's, this request's time-out is not the environment's to lift.
@@ -162,10 +162,10 @@ def _download(source: Source, report: Report) -> Path:
             raise UsageError(f"{source.repository} has neither a single GGUF file nor safetensors weights.")
         from assistant_core.models.embedded.convert import read_config
 
-        folder = fetch("config.json", shown=False).parent
+        folder = fetch("config.json", Silent).parent
         read_config(folder)  # refuses another architecture before its gigabytes are fetched
         for name in filter(names.__contains__, TOKENIZER_FILES):
-            fetch(name, shown=False)
+            fetch(name, Silent)
         for name in filter(_is_safetensors, names):
             fetch(name)
         return folder

@@ -20,6 +20,8 @@ def corrections(answer: str, outcomes: Sequence[Outcome], said: str) -> list[str
     known |= {Decimal(int(hour) % 12 or 12) for hour in re.findall(r"\b([0-9]{1,2}):[0-9]{2}", said)}
     written = _figures(_LIST_NUMBER.sub("", answer))
     wrong = [figure for figure in written if not any(_rounds_to(source, figure) for source in known)]
+    if wrong and outcomes and all(result.is_error for _, result in outcomes):
+        return [f"{outcomes[-1].call.name} gave: an error, so the figures above are only the model's guess"]
     omitted = [
         (source, f"{call.name} gave: {clipped(line.strip(), SHORT_RESULT)}", len(result.content) <= SHORT_RESULT)
         for call, result in (outcomes if wrong else ())

@@ -3,6 +3,7 @@
 It is for servers that hold a reply to a JSON Schema. Where one turns out not to, that reply is taken as it stands.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
@@ -83,23 +84,26 @@ class Round:
         recent = self._exchanges[-1 - EARLIER_EXCHANGES :]
         self._said = "\n".join([self._instructions, *(exchange.text for exchange in recent)])
         self._key = repr(([exchange.question for exchange in recent], list(self._tools)))
-        self._usage = Usage()
+        self._usages: list[Usage] = []
 
     async def run(self) -> None:
         if calls := await self._next_calls():
             self._show(Drafting())
-            reply = Reply(Message("assistant", calls=tuple(calls)), self._usage, self._model.name)
+            reply = Reply(Message("assistant", calls=tuple(calls)), Usage(), self._model.name)
         else:
             reply = await self._answer()
-        self._show(replace(reply, usage=self._usage))
+        self._show(replace(reply, usage=_combined(self._usages)))
 
     async def _next_calls(self) -> list[ToolCall]:
         tools, outcomes = self._request.tools, self._current.outcomes
         if not tools:
             return []
+        unused = self._tools.keys() - {call.name for call in self._current.calls}
+        # A failed call is written again, or handed to the tool that its advice names.
         if outcomes and (last := outcomes[-1]).result.is_error and last.call.name in self._tools:
             tries = sum(call.name == last.call.name and result.is_error for call, result in outcomes)
-            if tries < TRIES and (calls := await self._write([self._tools[last.call.name]])):
+            advised = (name for name in re.findall(r"\w+_\w+", last.result.content) if name in unused)
+            if tries < TRIES and (calls := await self._write([self._tools[next(advised, last.call.name)]])):
                 return calls
         # With no examples to sort by, a few tools are best judged by their whole descriptions.
         if len(tools) <= FEW_TOOLS and not any(tool.examples for tool in tools) and not outcomes:
@@ -108,7 +112,6 @@ class Round:
                 calls = await self._write(tools) if odds >= POSSIBLE else []
                 return [call for call in calls if odds >= SURE or supports(self._said, call.arguments)]
         # One tool a round, so that each can build on the results of those before it.
-        unused = self._tools.keys() - {call.name for call in self._current.calls}
         for name in await self._plan() if unused else ():
             if name in unused and (calls := await self._write([self._tools[name]])):
                 return calls
@@ -181,5 +184,13 @@ class Round:
                     reply = piece
                 elif aloud or isinstance(piece, Notice | Working):
                     self._show(piece)
-        self._usage += reply.usage
+        self._usages.append(reply.usage)
         return reply
+
+
+def _combined(steps: Sequence[Usage]) -> Usage:
+    """As one request: the input is the largest step's, which is what has to fit the window."""
+    total = sum(steps, Usage())
+    read = total.input_tokens - total.cached_tokens
+    largest = max(step.input_tokens for step in steps)
+    return replace(total, input_tokens=largest, cached_tokens=max(largest - read, 0))
