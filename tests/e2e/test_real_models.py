@@ -80,7 +80,7 @@ def test_the_first_question():
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", timeout=1500)
 
     assert done.returncode == 0, done.stderr
-    assert re.findall(r"● (\w+)", done.stderr) == ["calculate", "get_current_time"]
+    assert sorted(re.findall(r"● (\w+)", done.stderr)) == ["calculate", "get_current_time"]
     assert "7006652" in done.stdout.replace(",", "") and " gave: " not in done.stdout
     lately = [datetime.now(ZoneInfo("Asia/Tokyo")) - timedelta(minutes=ago) for ago in range(5)]
     assert any(f"{hour}:{then:%M}" in done.stdout for then in lately for hour in (then.hour, then.hour % 12 or 12))

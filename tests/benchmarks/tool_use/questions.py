@@ -238,5 +238,5 @@ def holds(answer, wanted):
     if isinstance(wanted, str):
         return bool(re.search(wanted, answer, re.IGNORECASE | re.DOTALL))
     slack = 0 if isinstance(wanted, int) else 0.005 * wanted
-    written = re.findall(r"\d+(?:\.\d+)?", re.sub(r"(?<=\d),(?=\d{3})", "", answer))
+    written = re.findall(r"\d+(?:\.\d+)?", re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", answer))
     return any(abs(float(number) - wanted) <= slack for number in written)

@@ -120,9 +120,10 @@ async def test_a_failed_call_is_handed_to_the_tool_that_its_advice_names(llama, 
         """How many of a discontinued article are left."""
         return 3
 
-    llama.play(" stock\n", written(("stock", {"sku": "Z-9"})), written(("old_stock", {"sku": "Z-9"})), "3")
+    failing = written(("stock", {"sku": "Z-9"}))
+    llama.play(" stock\n", failing, failing, written(("old_stock", {"sku": "Z-9"})), "3")
     assert (await make_agent([stock, old_stock]).run("How many Z-9?")).answer == "3"
-    assert "discontinued article" in llama.requests[2]["messages"][0]["content"]
+    assert "discontinued article" in llama.requests[3]["messages"][0]["content"]
 
 
 async def test_a_figure_made_up_after_a_failure_is_called_a_guess(llama, make_agent):

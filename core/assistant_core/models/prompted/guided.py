@@ -99,12 +99,14 @@ class Round:
         if not tools:
             return []
         unused = self._tools.keys() - {call.name for call in self._current.calls}
-        # A failed call is written again, or handed to the tool that its advice names.
+        # A failed call is written again, and then handed to the tool that its advice names.
         if outcomes and (last := outcomes[-1]).result.is_error and last.call.name in self._tools:
             tries = sum(call.name == last.call.name and result.is_error for call, result in outcomes)
-            advised = (name for name in re.findall(r"\w+_\w+", last.result.content) if name in unused)
-            if tries < TRIES and (calls := await self._write([self._tools[next(advised, last.call.name)]])):
-                return calls
+            advised = [name for name in re.findall(r"\w+_\w+", last.result.content) if name in unused][:1]
+            names = [last.call.name, *advised] if tries == 1 else advised or [last.call.name]
+            for name in names if tries < TRIES else ():
+                if calls := await self._write([self._tools[name]]):
+                    return calls
         # With no examples to sort by, a few tools are best judged by their whole descriptions.
         if len(tools) <= FEW_TOOLS and not any(tool.examples for tool in tools) and not outcomes:
             odds = await self._odds_of_a_call(tools)
