@@ -24,7 +24,7 @@ from assistant_core.models.prompted.steps import Step, first_token_odds, own_ins
 from assistant_core.models.protocol import Model, Piece, Reply, Request, Stream, ToolSpec
 from assistant_core.relay import relayed
 
-FEW_TOOLS = 4  # so many can be shown in full, with no choosing first
+FEW_TOOLS = 4  # so many can be shown in full if none is chosen
 TRIES = 3  # at one tool, for one question
 # Odds that the reply opens with a call. Above the first it is made; above the second, only if no argument is made up.
 SURE, POSSIBLE = 0.96, 0.8
@@ -107,8 +107,10 @@ class Round:
             for name in names if tries < TRIES else ():
                 if calls := await self._write([self._tools[name]]):
                     return calls
-        # With no examples to sort by, a few tools are best judged by their whole descriptions.
+        # With no examples to sort by, whether a tool fits is best judged from its whole description.
         if len(tools) <= FEW_TOOLS and not any(tool.examples for tool in tools) and not outcomes:
+            plan = await self._plan() if len(tools) > 1 else {}
+            tools = [self._tools[name] for name in plan][:1] or tools  # shown several, the model tends to call them all
             odds = await self._odds_of_a_call(tools)
             if odds is not None:
                 calls = await self._write(tools) if odds >= POSSIBLE else []
