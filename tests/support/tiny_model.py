@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import numpy as np
 from gguf.vocab import bytes_to_unicode
 from safetensors.numpy import save_file
+
+from support.server import LoopbackServer
 
 WIDTH = 64
 SPECIAL = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
@@ -20,7 +21,7 @@ TOOL_TEMPLATE = r"""
 {%- if tools or messages[0].role == 'system' -%}
   {{- '<|im_start|>system\n' -}}
   {%- if tools -%}
-    {{- 'You are an expert in composing functions. You have access to the following tools:\n<tools>\n' -}}
+    {{- 'You are a specialist in calling functions. These are the tools that you can use:\n<tools>\n' -}}
     {%- for tool in tools -%}{{- tool.function | tojson -}}{{- '\n' -}}{%- endfor -%}
     {{- '</tools>\nTo call one, reply in this format and with no other text:\n' -}}
     {{- '<tool_call>\n{"name": "func_name", "arguments": {"argument1": "value1"}}\n</tool_call>\n' -}}
@@ -73,24 +74,14 @@ def write_model(folder, template=PLAIN_TEMPLATE, **changes):
     return folder
 
 
-class Hub(ThreadingHTTPServer):
+class Hub(LoopbackServer):
     """Serves the folders in `repositories`, and refuses all others as a mirror does."""
-
-    daemon_threads = True
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repositories, self.paths = {}, []
         self.broken = set()  # files that answer with an error
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
 
 class _Handler(BaseHTTPRequestHandler):

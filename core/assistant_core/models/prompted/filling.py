@@ -1,4 +1,4 @@
-"""The second step: write the calls. The wording follows what small models were trained on for function calling."""
+"""The second step: write the calls. The format is what small models were trained on for function calling."""
 
 import json
 from collections.abc import Sequence
@@ -13,22 +13,21 @@ MOST_CALLS = 8
 OPENER = "<tool_call>"
 EARLIER_EXCHANGES = 2
 LONGEST_RESULT = 900  # characters
-# From the model card of SmolLM2-1.7B-Instruct (Hugging Face, Apache-2.0), with the tools moved to the end.
+# The tags and the shape of a call are those that SmolLM2 was trained on. The tools come last, so this is cached once.
 TASK = """\
-You are an expert in composing functions. You are given a question and a set of possible functions.
-Based on the question, you will need to make one or more function/tool calls to achieve the purpose.
-If none of the functions can be used, point it out and refuse to answer.
-If the given question lacks the parameters required by the function, also point it out.
+You are a specialist in calling functions. You get a question and a list of the functions that exist.
+Work out from the question which function/tool calls achieve its purpose, and make one or more of them.
+When none of the functions fits, say so and decline to answer.
+When the question leaves out parameters that a function requires, say that too.
 
-The output MUST strictly adhere to the following format, and NO other text MUST be included.
-The example format is as follows. Please make sure the parameter type is correct. \
-If no function call is needed, please make the tool calls an empty list '[]'.
+Your output MUST be in exactly this format, with NO other text. Give each parameter its correct type. \
+When no function call is needed, make the tool calls an empty list '[]'.
 <tool_call>[
-{"name": "func_name1", "arguments": {"argument1": "value1", "argument2": "value2"}},
-... (more tool calls as required)
+{"name": "first_function", "arguments": {"parameter1": "value1", "parameter2": "value2"}},
+... (further tool calls, if needed)
 ]</tool_call>
 
-You have access to the following tools:
+These are the tools that you can use:
 <tools>
 """
 
