@@ -140,7 +140,7 @@ async def test_a_call_that_keeps_failing_ends_in_an_answer(llama, make_agent):
 
 
 @pytest.mark.parametrize(
-    ("odds", "number", "expected"), [(0.99, 5, [5]), (0.93, 21, [21]), (0.93, 5, []), (0.3, 0, [])]
+    ("odds", "number", "expected"), [(0.995, 5, [5]), (0.93, 21, [21]), (0.93, 5, []), (0.3, 0, [])]
 )
 async def test_a_few_tools_without_examples_are_judged_by_the_odds(llama, make_agent, odds, number, expected):
     llama.play(first_token(odds), *[written(("double", {"number": number}))] * bool(number), "Done.")

@@ -27,7 +27,7 @@ from assistant_core.relay import relayed
 FEW_TOOLS = 4  # so many can be shown in full if none is chosen
 TRIES = 3  # at one tool, for one question
 # Odds that the reply opens with a call. Above the first it is made; above the second, only if no argument is made up.
-SURE, POSSIBLE = 0.96, 0.8
+SURE, POSSIBLE = 0.99, 0.8
 CLEAR = 0.45  # odds from which a part of a question gets a tool of its own
 
 Plans = dict[str, dict[str, str]]
