@@ -15,7 +15,7 @@ sys.path.insert(0, str(DOCS.parent / "tests"))
 
 from support.terminal import Terminal  # noqa: E402
 
-QUESTIONS = ["What is 1234 * 5678, and what time is it in Tokyo?", "sales.csv 里每个城市的总销售额是多少？"]
+QUESTIONS = ["What is 1234 * 5678, and what time is it in Tokyo?", "What is the total amount in sales.csv?"]
 SALES = "city,amount\n北京,1200\n上海,950\n北京,300\n深圳,780\n上海,410\n"
 
 COLUMNS, CELL_WIDTH, CELL_HEIGHT, MARGIN = 92, 9, 20, 20

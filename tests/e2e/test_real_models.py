@@ -81,7 +81,8 @@ def test_the_first_question():
 
     assert done.returncode == 0, done.stderr
     assert sorted(re.findall(r"● (\w+)", done.stderr)) == ["calculate", "get_current_time"]
-    assert "7006652" in done.stdout.replace(",", "") and " gave: " not in done.stdout
+    assert "7006652" in done.stdout.replace(",", "") and "(calculate gave: " not in done.stdout
+    # The time differs from run to run, so it may be right only in the line that corrects the answer.
     lately = [datetime.now(ZoneInfo("Asia/Tokyo")) - timedelta(minutes=ago) for ago in range(5)]
     assert any(f"{hour}:{then:%M}" in done.stdout for then in lately for hour in (then.hour, then.hour % 12 or 12))
 
