@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 
@@ -14,6 +15,9 @@ from support.server import ModelServer
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 hypothesis_settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 FOREIGN = re.compile(r"(ASSISTANT|OPENAI|AZURE|SMTP|SEARXNG)_.*|.*_(KEY|TOKEN|PROXY)|MODEL_NAME|DATABASE_URL|NO_COLOR")
 
