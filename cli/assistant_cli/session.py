@@ -66,7 +66,7 @@ def ensure_model(agent: Agent) -> Model:
 
         if not tty.confirm(f"No model is set up. {offer(agent.settings)} Use it?", default=True):
             raise
-        agent.model = "local"
+        agent.model = EMBEDDED
         return agent.model
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from assistant_core.events import Emit, Notice
@@ -80,8 +79,10 @@ class Batch:
         if len(content) > cap:
             self._emit(Notice(f"{call.name} gave {len(content):,} characters. The model gets the start and the end."))
             content = conversation.set_aside(content, cap, private=result.private, from_web=result.from_web)
-        marks = Message("tool", is_error=result.is_error, private=result.private, from_web=result.from_web)
-        conversation.add(replace(marks, content=content, call_id=call.id))
+        message = Message(
+            "tool", content, call_id=call.id, is_error=result.is_error, private=result.private, from_web=result.from_web
+        )
+        conversation.add(message)
 
 
 def _same(early: ToolCall, final: ToolCall) -> bool:
