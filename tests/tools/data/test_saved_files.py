@@ -225,6 +225,12 @@ UNDATED = "Item,Amount\nFood,1.00\nRent,2.00\n"
         (DATED + ",Total Wine,7.00,EUR\nPending,C,5.00,EUR", 15, 4),
         (DATED + "2027-01-31,本月合计,3.00,EUR\n2027-02-01,Total,4.00,EUR", 7, 3),
         (DATED + "2027-01-31,Closing balance,3.00,EUR", 3, 2),
+        (DATED + "2027-01-31,Closing balance,503.00,EUR", 3, 2),
+        (DATED.replace("2027-01-01", "2027-01-01,Opening balance,500.00,EUR\n2027-01-01"), 3, 2),
+        ("Date,Figure,Amount\n" + "2027-01-01,Closing balance,7\n2027-01-01,Fees,1\n" * 3, 24, 6),
+        ("Item,Amount\nTotal,3.00\nFood,1.00\nRent,2.00", 3, 2),
+        ("Item,Amount\nTotal expenses,3.00\nFood,1.00\nRent,2.00", 3, 2),
+        ("Shop,Amount\nTotal,4.00\nShell,1.00\nEsso,2.00", 7, 3),
         ("Shop,Count,Amount\nA,1,1.00\nB,1,2.00\nTotal Wine,2,9.00", 12, 3),
         (DATED + ",,3.00,\n2027-02-01,A,4.00,EUR\n2027-02-02,B,2.00,EUR\n,,6.00,", 9, 4),
         ("Area,Item,Amount\nN,a,1\nN Total,,1\nS,a,5\nS,b,2\nS,Total,7\nGrand Total,,8", 8, 3),
@@ -245,12 +251,19 @@ async def test_totals_and_footers_are_told_from_records(query, contents, total, 
 
 
 @pytest.mark.parametrize(
-    ("record", "subtotal"), [("2027-01-02,A", "Subtotal,"), ("2027-01-02,A", ",Total"), ("North,A", "Subtotal,")]
+    ("record", "subtotal"),
+    [("2027-01-02,A", "Subtotal,"), ("2027-01-02,A", ",Total"), ("North,A", "Subtotal,"), ("2027-01-02,A", ",")],
 )
 async def test_a_subtotal_deep_in_a_large_file_is_not_added(query, record, subtotal):
     half = f"{record}{'x' * 500},1.00\n" * 1100
     result = await query("SELECT sum(c) FROM t", "t.csv", f"a,b,c\n{half}{subtotal},1100.00\n{half}")
     assert result.detail.rows == [["2200.00"]]
+
+
+async def test_subtotals_with_no_label_are_found_however_long_the_file(query):
+    section = "2027-01-02,A,1.00\n" * 9000 + ",,9000.00\n"
+    result = await query("SELECT sum(c) FROM t", "t.csv", "a,b,c\n" + section * 9)
+    assert result.detail.rows == [["81000.00"]]
 
 
 async def test_dates_with_weekdays_ordinals_and_german_months(query):

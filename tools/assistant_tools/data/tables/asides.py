@@ -2,22 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from assistant_core import ToolError
 from assistant_tools.data.tables.cells import Row, filled, kind_of, told
 from assistant_tools.data.tables.columns import SPACES
 from assistant_tools.data.tables.layout import Layout
-from assistant_tools.data.tables.numbers import Numbers
+from assistant_tools.data.tables.sums import Sums
 
-Totals = dict[tuple[int, str], float]  # by column and decimal mark
-MOST_CELLS_TO_ADD_UP = 200_000
 _SUM = (
-    r"(grand|sub)[- ]?totals?|totals|(opening|closing|beginning|ending) balance|zwischensumme|gesamtsumme"
+    r"(grand|sub)[- ]?totals?|totals|(opening|closing|beginning|starting|ending|previous|new) balance"
+    r"|balance (brought|carried) forward|zwischensumme|gesamtsumme|(anfangs|end)saldo"
     r"|(本[页月年期]|收入|支出)?[合总小累][ 　]*计|期[初末]余额"
 )
 _WORD = r"total|sum|summe|gesamt"
 MAY_BE_A_SUM = rf"(?i)({_SUM}|{_WORD})([^\w一-龥].*)?|.* (sub)?total:?|.*([合总小]计|汇总)[:：]?"  # DuckDB reads it too
-_has_sum_word = re.compile("total|sum|gesamt|balance|计|汇总|余额").search
+_has_sum_word = re.compile("total|sum|gesamt|balance|saldo|计|汇总|余额").search
 _may_be_a_sum = re.compile(MAY_BE_A_SUM).fullmatch
 _is_surely_a_sum = re.compile(rf"(?i)({_SUM}|({_WORD})\s*[:：])\s*[:：]?").fullmatch
 _is_plain_sum = re.compile(rf"(?i){_WORD}").fullmatch
@@ -34,12 +34,31 @@ class Records:
         self.left_out: list[str] = []
         self._headings = filled(layout.header)
         self._dates = [at for at, kind in layout.typed.items() if kind == "date"]
-        self._sums = _Sums([at for at, kind in layout.typed.items() if kind == "number"], len(layout.names))
+        self._numbers = [at for at, kind in layout.typed.items() if kind == "number"]
+        self._sums = Sums(self._numbers, len(layout.names))
         self._records_have_labels = True
         self._after = ""  # what has come since the last record: a "gap", or a "total" or remark
 
     def among(self, rows: Iterable[Row], source: str) -> Iterator[Row]:
         """From the rows that follow the header, each as wide as the table."""
+        records = self._without_asides(rows, source)
+        head = list(islice(records, 1))
+        if head and _may_be_a_sum(filled(head[0])[0]):
+            head += islice(records, self._sums.most_rows)
+            if self._opens(head):
+                self.left_out.insert(0, told(head.pop(0)))
+        return chain(head, records)
+
+    def _opens(self, head: list[Row]) -> bool:
+        """Whether the first record is the total of those below it."""
+        sums = Sums(self._numbers, len(self.layout.names))
+        for row in head[1:]:
+            sums.add(row)
+        label, *others = (filled(row)[0] for row in head)
+        is_likely = bool(_is_plain_sum(label) and others) and label not in others
+        return sums.are_in(head[0], unknown=is_likely, share=0 if is_likely else 0.5, fewest=2)
+
+    def _without_asides(self, rows: Iterable[Row], source: str) -> Iterator[Row]:
         width, held = len(self.layout.names), None
         for number, row in enumerate(rows, self.layout.start + 1):
             if not "".join(row).strip(SPACES):
@@ -88,7 +107,8 @@ class Records:
             return False
         at, label = next(iter(labels.items()))
         if at != min(cells) or self._is_dated(cells):
-            return self._sums.are_in(row, unknown=False)
+            is_sure = _is_surely_a_sum(label) and label not in self.layout.common
+            return bool(is_sure) or self._sums.are_in(row, unknown=False)
         has_only_numbers = all(kind_of(text) in ("number", "") for other, text in cells.items() if other != at)
         is_bare = has_only_numbers and len(cells) < self.layout.usual
         if at in self.layout.typed or (_is_surely_a_sum(label) and (has_only_numbers or self._dates)):
@@ -131,55 +151,3 @@ class Records:
             for place, rows in places
             if rows
         ]
-
-
-class _Sums:
-    """Running sums of the columns of numbers, worked out only when a row may be their total."""
-
-    def __init__(self, columns: list[int], width: int) -> None:
-        self._columns, self._most = columns, MOST_CELLS_TO_ADD_UP // width
-        self._rows: list[Row] = []
-        self._count = self._section = 0
-        self._up_to: dict[int, Totals] = {0: _added([], columns)}  # by the number of rows
-
-    def add(self, row: Row) -> None:
-        self._count += 1
-        if self._count <= self._most:
-            self._rows.append(row)
-
-    @property
-    def are_known(self) -> bool:
-        return 0 < self._count <= self._most
-
-    def end_section(self) -> None:
-        self._section = self._count
-
-    def are_in(self, row: Row, unknown: bool, share: float = 0.5, fewest: int = 1) -> bool:
-        """Whether over a `share` of a row's numbers are sums of records: of all, or of those since the last total."""
-        if not self.are_known:
-            return unknown
-        own = {key: number for key, number in _added([row], self._columns).items() if number}
-        for start in (self._section, 0):
-            before, now = self._sum(start), self._sum(self._count)
-            agreeing = {at for (at, mark), n in own.items() if abs(now[at, mark] - before[at, mark] - n) < 0.005}
-            if self._count - start >= fewest and len(agreeing) > share * len({at for at, _ in own}):
-                return True
-        return False
-
-    def _sum(self, count: int) -> Totals:
-        if count not in self._up_to:
-            known = next(known for known in reversed(self._up_to) if known < count)
-            more = _added(self._rows[known:count], self._columns)
-            self._up_to[count] = {key: total + more[key] for key, total in self._up_to[known].items()}
-        return self._up_to[count]
-
-
-def _added(rows: list[Row], columns: list[int]) -> Totals:
-    sums = {}
-    for at in columns:
-        values = [row[at].strip(SPACES) for row in rows if at < len(row)]
-        numbers = Numbers(set(values))
-        for mark in ".,":
-            parsed = numbers.parsed(mark)
-            sums[at, mark] = sum(float(parsed.get(value, 0)) for value in values)
-    return sums

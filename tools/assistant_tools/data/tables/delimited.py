@@ -84,20 +84,28 @@ def _in_place(path: Path, lines: list[str], separator: str, scratch: Scratch, ca
     has_breaks = any("\n" in cell for row in head[: layout.start] for cell in row)
     if not is_tidy or not edges or has_breaks or records.closes(edges[-1]) or f'{separator} "' in "".join(lines):
         return None
-    # Only the ends were looked at, so the query watches the first value of every row, and stops at one in doubt.
+    scan = _scan(scratch.reachable(path), layout, f"delim = {literal(separator)}, skip = {layout.start}")
+    relation = f"(FROM {scan} WHERE {_watch(layout, care, all(row[0] for row in edges))})"
+    return Raw(relation, layout.names, records.notes(), POINT_IS_DECIMAL, in_place=True)
+
+
+def _watch(layout: Layout, care: Care, have_first_values: bool) -> str:
+    """SQL that passes records, drops empty rows and stops at a row in doubt, as only the file's ends were looked at."""
     label, if_empty = f"coalesce({', '.join(f'c{at}' for at in range(len(layout.names)))})", "false"
-    if care == Care.QUICK and all(row[0] for row in edges):  # one column is a third cheaper to watch than all
+    words = [f"c{at}" for at in range(len(layout.names)) if layout.typed.get(at) != "number"]
+    is_unlabelled = "false"
+    if care == Care.QUICK and have_first_values:  # one column is a third cheaper to watch than all
         label, if_empty = "c0", "error('A CSV row may be empty')"
+    elif words and have_first_values:
+        is_unlabelled = f"coalesce({', '.join(words)}) IS NULL AND {label} IS NOT NULL"
     has_word = " OR ".join(f"contains({label}, '{word}')" for word in ("otal", "OTAL", "umme", "计", "汇总"))
-    is_record = f"""CASE
+    return f"""CASE
+        WHEN {is_unlabelled} THEN error('A CSV row may be a total')
         WHEN {label} < ':' AND NOT suffix({label}, '计') THEN true
         WHEN {label} IS NULL THEN {if_empty}
         WHEN NOT ({has_word}) THEN true
         WHEN regexp_full_match({label}, {literal(MAY_BE_A_SUM)}) THEN error('A CSV row may be a total')
         ELSE true END"""
-    scan = _scan(scratch.reachable(path), layout, f"delim = {literal(separator)}, skip = {layout.start}")
-    relation = f"(FROM {scan} WHERE {is_record})"
-    return Raw(relation, layout.names, records.notes(), POINT_IS_DECIMAL, in_place=True)
 
 
 def _scan(path: Path, layout: Layout, dialect: str) -> str:

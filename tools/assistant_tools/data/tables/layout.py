@@ -24,6 +24,7 @@ class Layout:
     usual: int  # how many cells of a row are filled, as a rule
     header: list[str]
     above: list[str]  # the text of the rows before the data that are not the header
+    common: set[str]  # values that many of the first rows have
 
 
 def find_layout(head: Sequence[Row]) -> Layout:
@@ -45,7 +46,9 @@ def find_layout(head: Sequence[Row]) -> Layout:
     if header and start < len(rows) and _are_units(rows[start], typed):
         above.append(told(rows[start]))
         start += 1
-    return Layout(_names(header, rows[at - 1] if at else [], width), start, typed, usual, header, above)
+    uses = Counter(cell for row in rows[start:] for cell in set(row))
+    common = {cell for cell, count in uses.items() if count >= max(3, len(rows[start:]) / 5)}
+    return Layout(_names(header, rows[at - 1] if at else [], width), start, typed, usual, header, above, common)
 
 
 def _header_at(rows: list[list[str]], kinds: list[list[str]], usual: int, typed: dict[int, str]) -> int | None:
