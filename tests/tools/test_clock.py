@@ -55,6 +55,22 @@ def test_places_have_their_zones(zone):
     assert {name: str(zone_named(name).info) for name in names} == dict.fromkeys(names, zone)
 
 
+@pytest.mark.parametrize(
+    ("name", "day"),
+    [
+        ("Christmas", "2027-12-25"),
+        ("last Christmas Eve", "2026-12-24"),
+        ("New Year’s Day", "2028-01-01"),
+        ("Easter 2030", "2030-04-21"),
+        ("春节", "2027-02-06"),
+        ("明年的中秋节", "2028-10-03"),
+        ("端午节", "2027-06-09"),
+    ],
+)
+def test_feasts_have_their_dates(name, day):
+    assert str(read_moment(name, NOW).at.date()) == day
+
+
 async def test_the_time_has_weekday_date_and_offset(make_agent):
     agent = make_agent(TOOLS)
     tokyo = await agent.call("get_current_time", {"timezone": "Tokyo"})

@@ -11,6 +11,7 @@ from assistant_core import Result, Tool, tool
         ("Divide 91200 by 48.", {"expression": "91200 / 48"}),
         ("80的15%是多少？", {"expression": "15% of 80"}),
         ("A crate holds 24 bottles. How many are in 35 crates?", {"expression": "24 * 35"}),
+        ("Rent is 310 a week. What does that come to in a year?", {"expression": "310 * 52"}),
         ("How many kilometres are 5 miles?", {"expression": "5 miles to km"}),
         ("(7 - 2) / 4", {"expression": "(7 - 2) / 4"}),
         ("Convert 30 Celsius to Fahrenheit", {"expression": "30 celsius to fahrenheit"}),

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from typing import Literal, NamedTuple
@@ -12,13 +13,22 @@ from assistant_tools.calculator.number import check_size
 
 LONGEST = 10_000
 SCALES = {"百": 2, "千": 3, "万": 4, "亿": 8, "k": 3, "m": 6, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
-OTHER_WORDS = {
+CURRENCIES = (  # amounts in one of them are plain numbers
+    r"\$|(?<![a-z])(?:dollars?|usd)\b|美元",
+    r"€|(?<![a-z])(?:euros?|eur)\b|欧元",
+    r"£|(?<![a-z])gbp\b|英镑",
+    r"¥|(?<![a-z])(?:yuan|cny|rmb)\b|人民币|(?<![美欧日港])元",
+)
+OTHER_WORDS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"\b(?:math|numpy|np|statistics)\.|^\s*(?:=|what is\b|calculate\b|convert\b|计算)": "",
     r"(?:(?:是|等于)?多少)?[\s=?]{0,9}$|\b(?:ndigits|base)\s*=": "",
     r"\|([^|]+)\|": r" abs(\1)",
     r"(?<=\d)' ?(\d+)(?:\"|'')?": r" ft \1 inch ",
     r"(?<![\d./])(\d+) (\d+/\d+)": r"(\1+\2)",
     r"(?<![\d.])([\d.]+)的平方根": r" sqrt(\1)",
+    r"^(?:the )?(sum|product|average|mean|median|max|min|gcd|lcm)(?:imum)? of ([^(\[].*)": (
+        lambda found: f"{found[1]}([{re.sub(r',? and ', ', ', found[2])}])"
+    ),
     r"(?<=\d)。(?=\d)": ".",
     r"[【{]": "(",
     r"[】}]": ")",
@@ -87,9 +97,11 @@ def _respelled(text: str) -> str:
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻]+", lambda found: f"^{found[0]}", text)
     text = re.sub(r"(?<!\d)(?:(\d+) ?)?([¼-¾⅐-⅞])", lambda m: f"({m[1]}+{m[2]})" if m[1] else f"({m[2]})", text)
     text = " ".join(unicodedata.normalize("NFKC", text.replace("º", "°")).split())
-    if len(set(re.findall("[$€£¥]", text))) > 1:
+    currencies = [pattern for pattern in CURRENCIES if re.search(pattern, text, re.IGNORECASE)]
+    if len(currencies) > 1 or any(re.search(rf"(?i)\b(to|in|into) ({one})", text) for one in currencies):
         raise ToolError("The calculator has no exchange rates. Use convert_currency.")
-    text = re.sub("[$€£¥元]", "", text)
+    if currencies:
+        text = re.sub(currencies[0], "", text, flags=re.IGNORECASE)
     if re.search(r"(?<![\d.])\d{4}-\d\d-\d\d(?![\d.])", text):
         raise ToolError("That holds a date: use calculate_date. To subtract, put spaces round the minus signs.")
     for pattern, replacement in OTHER_WORDS.items():

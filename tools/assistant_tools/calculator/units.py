@@ -103,7 +103,7 @@ def unit_named(word: str) -> Quantity:
     name = BITS.get(word) or SPELLINGS.get(word.lower())
     name = name or next((each for each in (word, word.lower()) if _is_known(each)), None)
     if name is None:
-        is_currency = re.fullmatch("[A-Z]{3}|dollars?|euros?|yuan|美|欧|日|人民币", word)
+        is_currency = re.fullmatch("[A-Z]{3}|yen|francs?|rupees?|[日港]元", word)
         advice = "For money, use convert_currency." if is_currency else "Write numbers in digits, with no variables."
         raise ToolError(f"{word[:40]!r} is not a known unit or function. {advice}")
     return Quantity(whole(1), tuple(zip(name.split("/"), (1, -1), strict=False)))

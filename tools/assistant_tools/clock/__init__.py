@@ -32,8 +32,9 @@ def get_current_time(
     examples=[
         ("How many days has it been since 1 March 2021?", {"start": "1 March 2021", "end": "today"}),
         ("What was the date yesterday?", {"add": "-1 day"}),
+        ("How long until Easter?", {"start": "today", "end": "Easter"}),
         ("45天后是几号？", {"add": "45 days"}),
-        ("What is 9 am in London in Seoul?", {"start": "9:00", "timezone": "London", "to_timezone": "Seoul"}),
+        ("What is 9 pm in Lima in Seoul?", {"start": "9 pm", "timezone": "Lima", "to_timezone": "Seoul"}),
         ("Which date is 6 weeks from now?", {"add": "6 weeks"}),
         ("On what weekday did 9 May 2001 fall?", {"start": "9 May 2001"}),
         ("2024年1月5日到2024年3月9日相隔几天？", {"start": "2024-01-05", "end": "2024-03-09"}),

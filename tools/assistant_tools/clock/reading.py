@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from dateutil import parser
 
 from assistant_core import ToolError
+from assistant_tools.clock.feasts import feast
 from assistant_tools.clock.moment import Moment, on_the_clock
 from assistant_tools.clock.zones import OFFSET, zone_named
 
@@ -124,13 +125,15 @@ def _read_date(text: str, today: date, given: str) -> date:
         text,
     )
     try:
+        if day := feast(text, today):
+            return day
         if found := re.fullmatch(r"(\d{4})[-/. ](\d\d?)[-/. ](\d\d?)", text):
             return date(*map(int, found.groups()))
         if re.fullmatch(r"\d{8}|\d{4}-?w\d\d-?\d", text):
             return date.fromisoformat(text.upper())
         readings = sorted({_parsed(text, today.year, day_first) for day_first in (False, True)})
     except (ValueError, OverflowError):
-        raise ToolError(f"{given!r} is not a whole, real date. Write it as YYYY-MM-DD, like {today}.") from None
+        raise ToolError(f"{given!r} is not a whole, real date. Write it as YYYY-MM-DD. Today is {today}.") from None
     if len(readings) > 1 or re.fullmatch(r"\d\d?[-/.]\d\d?[-/.]\d\d", text):
         choices = f": it may be {readings[0]} or {readings[1]}" if readings[1:] else ""
         raise ToolError(f"{given!r} is ambiguous{choices}. Write it as YYYY-MM-DD, and ask the user if in doubt.")
