@@ -7,13 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
-from assistant_cli.approval import approver
-from assistant_cli.options import Options
-from assistant_cli.piped import read_piped
-from assistant_cli.question import Question, compose
 from assistant_cli.running import CUT_SHORT
-from assistant_cli.session import ensure_model, open_agent
-from assistant_cli.streams import claim_stdout, warn
+from assistant_cli.session.approval import approver
+from assistant_cli.session.opening import ensure_model, open_agent
+from assistant_cli.session.options import Options
+from assistant_cli.session.question import Question, compose
+from assistant_cli.stdio.piped import read_piped
+from assistant_cli.stdio.streams import claim_stdout, warn
 from assistant_cli.views.json import JsonLinesView, JsonView
 from assistant_cli.views.plain import PlainView
 from assistant_cli.views.view import View

@@ -9,7 +9,7 @@ from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
-from assistant_cli.streams import warn
+from assistant_cli.stdio.streams import warn
 from assistant_core.errors import AssistantError
 
 CUT_SHORT = 3

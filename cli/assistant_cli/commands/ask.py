@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from assistant_cli.options import Options, with_options
+from assistant_cli.session.options import Options, with_options
 
 
 class OutputFormat(StrEnum):

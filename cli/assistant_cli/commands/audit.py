@@ -25,7 +25,7 @@ class Outcome(StrEnum):
 def audit(
     tool: Annotated[str, Option("-T", "--tool", metavar="NAME", help="Only this tool; * is a wildcard.")] = "*",
     conversation: Annotated[str, Option("-r", "--conversation", metavar="ID", help="Only this conversation.")] = "",
-    outcome: Annotated[Outcome | None, Option(help="Only calls that ended so.")] = None,
+    outcome: Annotated[Outcome | None, Option(metavar="|".join(Outcome), help="Only calls that ended so.")] = None,
     since: Annotated[str | None, Option(metavar="WHEN", help="Such as 30m, 12h, 7d or 2026-05-01.")] = None,
     limit: Annotated[
         int | None,
@@ -34,7 +34,7 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Show the log of tool calls, refused ones too."""
-    from assistant_cli.stored import one_line, print_json, print_rows, the_store, when
+    from assistant_cli.reports.stored import one_line, print_json, print_rows, the_store, when
     from assistant_cli.views.view import call_text
     from assistant_core.conversation.export import timestamp
     from assistant_core.messages import ToolCall

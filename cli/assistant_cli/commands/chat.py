@@ -4,17 +4,13 @@ from typing import Annotated
 
 from typer import Argument
 
-from assistant_cli.options import Options, with_options
+from assistant_cli.session.options import Options, with_options
 
 
 @with_options()
 def chat(options: Options, prompt: Annotated[list[str] | None, Argument(help="The first question.")] = None) -> None:
     """Chat in the terminal."""
-    start(options, " ".join(prompt or []))
-
-
-def start(options: Options, prompt: str = "") -> None:
     from assistant_cli.repl.loop import converse
     from assistant_cli.running import run
 
-    run(converse(options, prompt.strip()))
+    run(converse(options, " ".join(prompt or []).strip()))

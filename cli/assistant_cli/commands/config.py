@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from assistant_cli.options import Options, with_options
+from assistant_cli.session.options import Options, with_options
 
 ALWAYS_SHOWN = ("model", "base_url", "api_key", "max_rounds")
 
@@ -17,8 +17,8 @@ def config(
 ) -> None:
     """Show the settings and where each comes from. Keys are masked."""
     from assistant_cli.running import reported
-    from assistant_cli.session import settings_for
-    from assistant_cli.streams import write_columns
+    from assistant_cli.session.opening import settings_for
+    from assistant_cli.stdio.streams import write_columns
     from assistant_core.permissions.secrets import Secrets
     from assistant_core.settings.folders import config_folder, data_folder
     from assistant_core.settings.sources import fields

@@ -2,16 +2,16 @@
 
 import sys
 
-from assistant_cli.options import Options, with_options
+from assistant_cli.session.options import Options, with_options
 
 
 @with_options("model", "no_web", "debug")
 def doctor(options: Options) -> None:
     """Try the model, each web service, mail, the sandboxes and the store, and say what to fix."""
-    from assistant_cli.checks import checks_for, outcomes
+    from assistant_cli.reports.checks import checks_for, outcomes
     from assistant_cli.running import run
-    from assistant_cli.session import open_agent
-    from assistant_cli.streams import write
+    from assistant_cli.session.opening import open_agent
+    from assistant_cli.stdio.streams import write
 
     async def work() -> int:
         async with open_agent(options) as agent:

@@ -29,7 +29,7 @@ def bare(context: Context) -> None:
 @app.command("list")
 def list_conversations(limit: Limit = 50, as_json: AsJson = False) -> None:
     """List the conversations, the latest first."""
-    from assistant_cli.stored import counted, print_json, print_rows, the_store, when
+    from assistant_cli.reports.stored import counted, print_json, print_rows, the_store, when
     from assistant_core.conversation.export import timestamp
     from assistant_core.storage.history import History
 
@@ -57,7 +57,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find messages, the latest first."""
-    from assistant_cli.stored import print_json, print_rows, the_store, when
+    from assistant_cli.reports.stored import print_json, print_rows, the_store, when
     from assistant_core.conversation.export import timestamp
     from assistant_core.storage.history import History
 
@@ -77,8 +77,8 @@ def export(
     output: Annotated[Path | None, Option("-o", "--output", metavar="FILE", help="Write to a new file.")] = None,
 ) -> None:
     """Print or save a conversation as Markdown or JSON."""
-    from assistant_cli.stored import json_text, the_store
-    from assistant_cli.streams import write
+    from assistant_cli.reports.stored import json_text, the_store
+    from assistant_cli.stdio.streams import write
     from assistant_core.atomic import write_atomically
     from assistant_core.conversation.export import as_json, as_markdown
     from assistant_core.errors import UsageError
@@ -104,7 +104,7 @@ def delete(
     yes: Annotated[bool, Option("-y", "--yes", help="Do not ask before deleting them all.")] = False,
 ) -> None:
     """Delete conversations for good."""
-    from assistant_cli.stored import confirm, counted, the_store
+    from assistant_cli.reports.stored import confirm, counted, the_store
     from assistant_core.errors import UsageError
     from assistant_core.storage.history import History
 

@@ -18,7 +18,7 @@ def bare(context: Context, as_json: AsJson = False) -> None:
 @app.command("list")
 def list_memories(as_json: AsJson = False) -> None:
     """List the memories, with their numbers."""
-    from assistant_cli.stored import print_json, print_rows, the_store, when
+    from assistant_cli.reports.stored import print_json, print_rows, the_store, when
     from assistant_core.conversation.export import timestamp
     from assistant_core.storage.memories import Memories
 
@@ -34,7 +34,7 @@ def list_memories(as_json: AsJson = False) -> None:
 @app.command()
 def add(words: Annotated[list[str], Argument(metavar="TEXT", help="One fact.")]) -> None:
     """Remember something."""
-    from assistant_cli.stored import the_store
+    from assistant_cli.reports.stored import the_store
     from assistant_core.storage.memories import Memories
 
     with the_store() as store:
@@ -48,7 +48,7 @@ def forget(
     yes: Annotated[bool, Option("-y", "--yes", help="Do not ask before forgetting them all.")] = False,
 ) -> None:
     """Delete memories for good."""
-    from assistant_cli.stored import confirm, counted, the_store
+    from assistant_cli.reports.stored import confirm, counted, the_store
     from assistant_core.errors import UsageError
     from assistant_core.storage.memories import Memories
 

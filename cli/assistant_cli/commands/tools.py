@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from assistant_cli.options import TOOL_OPTIONS, Options, with_options
+from assistant_cli.session.options import TOOL_OPTIONS, Options, with_options
 
 app = typer.Typer(help="List the tools, or run one.", no_args_is_help=True)
 EXAMPLE = """For example: assistant tools run calculate '{"expression": "2^10"}'"""
@@ -19,8 +19,8 @@ def list_tools(
     import json
 
     from assistant_cli.running import run
-    from assistant_cli.session import open_agent
-    from assistant_cli.streams import claim_stdout, write, write_columns
+    from assistant_cli.session.opening import open_agent
+    from assistant_cli.stdio.streams import claim_stdout, write, write_columns
 
     async def work() -> None:
         out = claim_stdout()
@@ -55,10 +55,10 @@ def run_tool(
     """Run one tool, under the same checks as a model's call, and print its result."""
     import json
 
-    from assistant_cli.approval import approver
     from assistant_cli.running import run
-    from assistant_cli.session import open_agent
-    from assistant_cli.streams import claim_stdout, write
+    from assistant_cli.session.approval import approver
+    from assistant_cli.session.opening import open_agent
+    from assistant_cli.stdio.streams import claim_stdout, write
     from assistant_cli.views.plain import Activity
     from assistant_core.errors import ToolError, UsageError
 

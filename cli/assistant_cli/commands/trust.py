@@ -10,7 +10,7 @@ from typer import Option
 def trust(revoke: Annotated[bool, Option("--revoke", help="Stop trusting it.")] = False) -> None:
     """Trust this folder's .env, tools and MCP servers."""
     from assistant_cli.running import reported
-    from assistant_cli.streams import write
+    from assistant_cli.stdio.streams import write
     from assistant_core.settings.dotenv import FolderEnv
     from assistant_core.settings.trust import set_trust
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from assistant_cli.options import TOOL_OPTIONS, Options, with_options
+from assistant_cli.session.options import TOOL_OPTIONS, Options, with_options
 
 app = typer.Typer(help="Run workflows, resume them, or work on their rows.", no_args_is_help=True)
 OPTIONS = (*TOOL_OPTIONS, "model", "max_rounds", "max_cost", "quiet")
@@ -39,7 +39,9 @@ def run_workflow(
 def resume(
     options: Options,
     id: Annotated[str | None, Argument(help="The run; by default, the latest unfinished one begun here.")] = None,
-    unknown: Annotated[Unknown, Option(help="For a change that may or may not have been made.")] = Unknown.ask,
+    unknown: Annotated[
+        Unknown, Option(metavar="ask|rerun|skip", help="For a change that may or may not have been made.")
+    ] = Unknown.ask,
     workers_only: WorkersOnly = False,
 ) -> None:
     """Carry on with a run, repeating no finished step."""
@@ -49,7 +51,9 @@ def resume(
 
 
 @app.command("list")
-def list_workflows(limit: Annotated[int, Option("-n", "--limit", min=1, help="How many runs.")] = 20) -> None:
+def list_workflows(
+    limit: Annotated[int, Option("-n", "--limit", min=1, metavar="N", help="How many runs.")] = 20,
+) -> None:
     """List the saved workflows and the latest runs."""
     from assistant_cli.workflows import runs
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, TextIO
 
-from assistant_cli.approval import approver
-from assistant_cli.question import Question
+from assistant_cli.session.approval import approver
+from assistant_cli.session.question import Question
 from assistant_cli.terminal.keyboard import Keyboard
 from assistant_core import Agent
 

@@ -10,7 +10,7 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 
 from assistant_cli.repl.chat import Chat
-from assistant_cli.streams import inert
+from assistant_cli.stdio.streams import inert
 from assistant_core.errors import AssistantError
 
 _MENTION = re.compile(r'(?<![\w@])@(?:"([^"]*)|([^\s"]*))$', re.ASCII)

@@ -11,7 +11,7 @@ from prompt_toolkit.styles import Style
 
 from assistant_cli.repl.chat import Chat
 from assistant_cli.repl.completion import ChatCompleter
-from assistant_cli.streams import inert
+from assistant_cli.stdio.streams import inert
 from assistant_cli.terminal.keyboard import Keyboard
 from assistant_core import Agent
 from assistant_core.conversation.window import fullness

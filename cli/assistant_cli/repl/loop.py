@@ -10,14 +10,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from assistant_cli.options import Options
-from assistant_cli.piped import read_piped
-from assistant_cli.question import compose
 from assistant_cli.repl.chat import Chat
 from assistant_cli.repl.editor import Editor
 from assistant_cli.running import CUT_SHORT
-from assistant_cli.session import ensure_model, open_agent
-from assistant_cli.streams import claim_stdout, warn
+from assistant_cli.session.opening import ensure_model, open_agent
+from assistant_cli.session.options import Options
+from assistant_cli.session.question import compose
+from assistant_cli.stdio.piped import read_piped
+from assistant_cli.stdio.streams import claim_stdout, warn
 from assistant_cli.terminal.keyboard import Keyboard, find_keyboard
 from assistant_core.conversation.window import take_measure
 from assistant_core.errors import AssistantError, UsageError

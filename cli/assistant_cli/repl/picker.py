@@ -7,7 +7,7 @@ from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from assistant_cli.repl.editor import reserve_for_menu
-from assistant_cli.streams import inert
+from assistant_cli.stdio.streams import inert
 
 
 async def pick(title: str, choices: Sequence[tuple[str, str]]) -> str | None:

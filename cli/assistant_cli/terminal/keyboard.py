@@ -18,8 +18,8 @@ from prompt_toolkit.output import create_output
 from prompt_toolkit.output.plain_text import PlainTextOutput
 from prompt_toolkit.utils import is_dumb_terminal
 
-from assistant_cli import tty
-from assistant_cli.streams import write
+from assistant_cli.stdio import tty
+from assistant_cli.stdio.streams import write
 
 ESCAPE_SECONDS = 0.2  # an escape that nothing follows for this long is the Esc key
 PAUSE_SECONDS = 1  # of silence, after which the user is taken to have stopped typing

@@ -7,7 +7,7 @@ from rich.cells import cell_len, chop_cells
 from rich.segment import Segment
 from rich.style import Style
 
-from assistant_cli.streams import inert
+from assistant_cli.stdio.streams import inert
 
 Line = list[Segment]
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 from typing import TextIO
 
-from assistant_cli.streams import write
+from assistant_cli.stdio.streams import write
 from assistant_cli.views.plain import Activity
 from assistant_core import Agent
 from assistant_core.events import Done, Event, Nested, Notice, Reasoning, Text, ToolFinished, ToolStarted, Working

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import TextIO
 
-from assistant_cli.streams import warn, write
+from assistant_cli.stdio.streams import warn, write
 from assistant_cli.views.view import call_text, duration
 from assistant_core.events import Done, Drafting, Event, Nested, Notice, Text, ToolFinished, ToolStarted, Working
 

@@ -2,7 +2,7 @@
 
 import time
 
-from assistant_cli.streams import warn
+from assistant_cli.stdio.streams import warn
 from assistant_cli.views.plain import Activity
 from assistant_cli.views.view import duration
 from assistant_core.events import Event, Working

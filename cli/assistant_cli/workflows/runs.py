@@ -10,11 +10,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, TextIO
 
-from assistant_cli import running, tty
-from assistant_cli.approval import approver
-from assistant_cli.options import Options
-from assistant_cli.session import ensure_model, open_agent, open_store
-from assistant_cli.streams import claim_stdout, warn, write, write_columns
+from assistant_cli import running
+from assistant_cli.session.approval import approver
+from assistant_cli.session.opening import ensure_model, open_agent, open_store
+from assistant_cli.session.options import Options
+from assistant_cli.stdio import tty
+from assistant_cli.stdio.streams import claim_stdout, warn, write, write_columns
 from assistant_cli.workflows.inputs import read_inputs
 from assistant_cli.workflows.progress import RunView
 from assistant_core import Agent

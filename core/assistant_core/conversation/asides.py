@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from assistant_core.storage.transcript import ASIDE, Note, Transcript
+from assistant_core.tooling.toolbox import READER
 
-READER = "read_more"  # the tool
 GAP = '\n[… {missing:,} characters left out. {reader}(id="{id}", offset={offset}) reads on, or give it a search.]\n'
 GAP_ID = rf'characters left out\. {READER}\(id="(\w+)"'
 GAP_LENGTH = 130

@@ -4,13 +4,13 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from assistant_core.conversation.asides import READER
 from assistant_core.conversation.repair import repaired
 from assistant_core.errors import ContextOverflow
 from assistant_core.events import Emit, Notice, Retrying, Text, ignore
 from assistant_core.memory.reminder import reminder
 from assistant_core.messages import Attachment, Message, estimate_tokens
 from assistant_core.models.protocol import Reply, Request, Stream
+from assistant_core.tooling.toolbox import READER
 
 if TYPE_CHECKING:
     from assistant_core.agent.agent import Agent

@@ -8,7 +8,7 @@ from dataclasses import replace
 from assistant_core.extensions.search import search
 from assistant_core.messages import Message, estimate_tokens
 from assistant_core.tooling.tool import Tool
-from assistant_core.tooling.toolbox import ALWAYS, FINDER, MOST_OFFERED, Group
+from assistant_core.tooling.toolbox import FINDER, MOST_OFFERED, READER, Group
 
 STANDING = 30  # schemas that are always sent, once the others load on demand
 MOST_LOADED = 16  # the latest that were found or called
@@ -29,7 +29,7 @@ def select(usable: dict[str, Tool], groups: list[Group], messages: Sequence[Mess
     if budget is not None and sum(_cost(usable[name]) for name in names) > budget:
         question = next((message.content for message in reversed(messages) if message.role == "user"), "")
         matches = [item.name for item in search(question[:1000], list(usable.values()), limit=5)]
-        names = _fitting([FINDER, ALWAYS, *reversed(loaded), *matches, *names], usable, budget)
+        names = _fitting([FINDER, READER, *reversed(loaded), *matches, *names], usable, budget)
     if len(names) == len(usable):
         return list(usable.values())
     unseen = [name for name, tools in groups if any(t.name in usable and t.name not in names for t in tools)]
@@ -40,7 +40,7 @@ def _standing(usable: dict[str, Tool], groups: list[Group]) -> list[str]:
     """The built-in tools, then whole files and servers, smallest first, while there is room."""
     grouped = [[item.name for item in tools if item.name in usable] for _, tools in groups]
     from_groups = {name for names in grouped for name in names}
-    added = dict.fromkeys([FINDER, ALWAYS, *(name for name in usable if name not in from_groups)])
+    added = dict.fromkeys([FINDER, READER, *(name for name in usable if name not in from_groups)])
     chosen = set(list(added)[:STANDING])
     for names in sorted(grouped, key=len):
         if len(chosen) + len(names) <= STANDING:

@@ -12,11 +12,10 @@ from assistant_core.models.wire.discovery import model_entries
 from assistant_core.models.wire.server import ServerModel
 from assistant_core.network import is_loopback
 from assistant_core.permissions.secrets import Secrets
-from assistant_core.settings.providers import AZURE_ENDPOINT, KNOWN, Provider, all_providers
+from assistant_core.settings.providers import AZURE_ENDPOINT, KNOWN, Provider, all_providers, is_embedded
 from assistant_core.settings.schema import Settings
 from assistant_core.storage.store import Store
 
-EMBEDDED = "local"
 PROBE_SECONDS = 0.5
 WAYS_TO_A_MODEL = (
     "Use `-m local` for the embedded model, or set OPENAI_API_KEY (with OPENAI_BASE_URL and MODEL_NAME for "
@@ -32,16 +31,15 @@ def choose_model(name: str | None, settings: Settings, store: Store, secrets: Se
 
 
 def _open(name: str, settings: Settings, store: Store, secrets: Secrets) -> Model:
-    prefix, _, weights = name.partition(":")
-    if prefix != EMBEDDED and (found := find_server(name, settings)):
+    if not is_embedded(name) and (found := find_server(name, settings)):
         provider_name, provider, model = found
         server = ServerModel(Connection(provider, settings, secrets), model, store, provider_name)
         return ToolCalling(server, prompted=settings.tool_calling == "prompted")
 
     from assistant_core.models.embedded.model import is_downloaded, open_embedded
 
-    if prefix == EMBEDDED or (not name and is_downloaded(settings)):
-        return open_embedded(weights, settings, store, secrets)
+    if is_embedded(name) or (not name and is_downloaded()):
+        return open_embedded(name.partition(":")[2], settings, secrets)
     if name:
         raise UsageError(f"There is no key or server for the model {name!r}. {WAYS_TO_A_MODEL}")
     raise NoModel(f"No model is set up. {WAYS_TO_A_MODEL}")

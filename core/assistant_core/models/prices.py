@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from assistant_core.messages import Usage
+from assistant_core.settings.providers import is_embedded
 from assistant_core.storage.store import Store
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ DAY = 24 * 60 * 60
 
 def price(model: str, usage: Usage, store: Store) -> float | None:
     """In US dollars. The embedded model is free."""
-    if model.partition(":")[0] == "local":
+    if is_embedded(model):
         return 0
     listed = _look_up(model, usage, store)
     return float(listed.total_price) if listed else None

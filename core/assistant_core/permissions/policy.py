@@ -17,7 +17,7 @@ from assistant_core.permissions.rules import Rule
 from assistant_core.settings.schema import Settings
 from assistant_core.storage.store import Store
 from assistant_core.tooling.result import Detail
-from assistant_core.tooling.toolbox import ALWAYS
+from assistant_core.tooling.toolbox import READER
 
 if TYPE_CHECKING:
     from assistant_core.agent.agent import Agent
@@ -66,7 +66,7 @@ class Permissions:
     def hides(self, agent: "Agent", tool: "Tool") -> bool:
         """Whether a tool is wholly denied, by a rule or by one of the agent's roles."""
         for role in agent.roles:
-            if role.tools is not None and not any(fnmatchcase(tool.name, name) for name in (*role.tools, ALWAYS)):
+            if role.tools is not None and not any(fnmatchcase(tool.name, name) for name in (*role.tools, READER)):
                 return True
             if role.effects is not None and (tool.effect or "unknown") not in role.effects:
                 return True

@@ -5,6 +5,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from assistant_core.network import is_loopback
+from assistant_core.settings.providers import EMBEDDED
 from assistant_core.settings.sources import Source, config_file, from_variables, read_text
 from assistant_core.settings.trust import trust_of
 
@@ -48,5 +49,5 @@ class FolderEnv:
 
     @property
     def _is_harmless(self) -> bool:
-        names_weights = self.values.get("model", "").startswith("local:")
+        names_weights = self.values.get("model", "").startswith(f"{EMBEDDED}:")
         return self.values.keys() <= HARMLESS and is_loopback(self.values.get("base_url", "")) and not names_weights

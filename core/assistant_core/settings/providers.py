@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import SecretStr
 
-from assistant_core.settings.section import Section
+from assistant_core.settings.sections.section import Section
 
 
 class Provider(Section):
@@ -66,6 +66,11 @@ KNOWN = {
     "llamacpp": _hosted("http://localhost:8080/v1", "LLAMA_API_KEY", None),
 }
 AZURE_ENDPOINT = "AZURE_OPENAI_ENDPOINT"
+EMBEDDED = "local"
+
+
+def is_embedded(model: str) -> bool:
+    return model.partition(":")[0] == EMBEDDED
 
 
 def all_providers(own: dict[str, Provider]) -> dict[str, Provider]:

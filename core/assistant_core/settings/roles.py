@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from assistant_core.errors import UsageError
-from assistant_core.settings.section import Section
+from assistant_core.settings.sections.section import Section
 
 
 class Role(Section):

@@ -6,17 +6,17 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
 
-from assistant_core.settings.data import Data
-from assistant_core.settings.local import Local
-from assistant_core.settings.mail import Mail
-from assistant_core.settings.mcp import McpServer
-from assistant_core.settings.memory import Memory
 from assistant_core.settings.providers import Provider
 from assistant_core.settings.roles import Role
-from assistant_core.settings.sandbox import Sandbox
-from assistant_core.settings.section import Section, Variable
-from assistant_core.settings.web import Web
-from assistant_core.settings.workflows import Workflows
+from assistant_core.settings.sections.data import Data
+from assistant_core.settings.sections.local import Local
+from assistant_core.settings.sections.mail import Mail
+from assistant_core.settings.sections.mcp import McpServer
+from assistant_core.settings.sections.memory import Memory
+from assistant_core.settings.sections.sandbox import Sandbox
+from assistant_core.settings.sections.section import Section, Variable
+from assistant_core.settings.sections.web import Web
+from assistant_core.settings.sections.workflows import Workflows
 from assistant_core.text import USUAL_ENCODINGS
 
 

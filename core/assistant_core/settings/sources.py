@@ -14,7 +14,7 @@ from assistant_core.messages import Json
 from assistant_core.settings.folders import config_folder
 from assistant_core.settings.providers import AZURE_ENDPOINT, KNOWN
 from assistant_core.settings.schema import Settings
-from assistant_core.settings.section import Section, Variable
+from assistant_core.settings.sections.section import Section, Variable
 from assistant_core.text import decode
 
 ENVIRONMENT = "environment"

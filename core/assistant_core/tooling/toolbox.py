@@ -1,9 +1,12 @@
 """The tools that an agent has."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from assistant_core.errors import UsageError
 from assistant_core.events import Emit
 from assistant_core.tooling.tool import Function, Tool, tool
 
@@ -11,7 +14,7 @@ if TYPE_CHECKING:
     from assistant_core.agent.agent import Agent
 
 FINDER = "find_tools"
-ALWAYS = "read_more"  # without it, no other tool's long result could be read to its end
+READER = "read_more"  # stays when tools are narrowed, or no long result could be read to its end
 MOST_OFFERED = 40  # past this many tools, schemas are loaded on demand
 
 Group = tuple[str, Sequence[Tool]]  # the name of a file, package or server, and its tools
@@ -51,6 +54,17 @@ class Toolbox:
     def remove(self, name: str) -> None:
         del self._added[name]
 
+    def matching(self, patterns: Iterable[str], lister: str) -> set[str]:
+        """The names that fit patterns such as `search_*`. A mistake is answered with `lister`, the way to list them."""
+        names, found = [item.name for item in self], set[str]()
+        for pattern in (word for given in patterns for word in given.replace(",", " ").split()):
+            if not (matches := [name for name in names if fnmatchcase(name, pattern)]):
+                nearest = get_close_matches(pattern, names, n=1) or [name for name in names if pattern in name]
+                advice = f"Did you mean {nearest[0]}?" if nearest else f"{lister} lists them."
+                raise UsageError(f"There is no tool named {pattern!r}. {advice}")
+            found.update(matches)
+        return found
+
     async def refresh(self, emit: Emit) -> None:
         """Take up changes in the places that tools come from. Runs before each turn."""
         self.groups = [group for source in self.sources for group in await source.groups(emit)]
@@ -66,7 +80,7 @@ class Toolbox:
             item.name: item
             for item in self
             if item.name not in self.off
-            and (self.only is None or item.name in self.only or (self.only and item.name == ALWAYS))
+            and (self.only is None or item.name in self.only or (self.only and item.name == READER))
             and (self.web or item.effect != "network")
             and (item.offered is None or item.offered(agent))
             and not agent.permissions.hides(agent, item)

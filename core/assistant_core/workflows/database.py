@@ -14,7 +14,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from assistant_core.errors import AssistantError, UsageError
 from assistant_core.settings.folders import data_folder
-from assistant_core.settings.workflows import Workflows
+from assistant_core.settings.sections.workflows import Workflows
 
 # With these, PostgreSQL notices within half a minute that a machine has vanished.
 KEEPALIVE = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"

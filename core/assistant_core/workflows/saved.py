@@ -13,10 +13,10 @@ from assistant_core.extensions.project import PROJECT_FOLDER, ProjectPath
 from assistant_core.messages import Json, Message
 from assistant_core.permissions.secrets import Secrets
 from assistant_core.settings.folders import config_folder
-from assistant_core.tooling.toolbox import ALWAYS, FINDER
+from assistant_core.tooling.toolbox import FINDER, READER
 from assistant_core.workflows.references import escaped
 
-ONLY_FOR_A_MODEL = (FINDER, ALWAYS, "update_plan", "delegate")
+ONLY_FOR_A_MODEL = (FINDER, READER, "update_plan", "delegate")
 
 
 def saved_workflows(folder: Path, emit: Emit) -> dict[str, Path]:

@@ -5,10 +5,10 @@ from prompt_toolkit.application import create_app_session
 from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output import DummyOutput
 
-from assistant_cli.question import Question
 from assistant_cli.repl.chat import Chat
 from assistant_cli.repl.commands import BY_NAME, COMMANDS, find_command
 from assistant_cli.repl.picker import pick
+from assistant_cli.session.question import Question
 from assistant_core import tool
 from assistant_core.errors import UsageError
 

@@ -13,7 +13,6 @@ from assistant_core.errors import ModelError, UsageError
 from assistant_core.events import Notice, Text, Working
 from assistant_core.models.embedded import model, weights
 from assistant_core.settings.folders import cache_folder
-from assistant_core.settings.load import load_settings
 from support.tiny_model import SPECIAL, TOOL_TEMPLATE, Hub, write_model
 
 pytest.importorskip("xllamacpp")
@@ -58,7 +57,7 @@ def saved_prompts():
 
 async def test_the_lesser_model_is_fetched_when_the_best_is_refused(hub, tiny, make_agent, capfd):
     hub.repositories[LESSER] = tiny
-    assert not model.is_downloaded(load_settings())
+    assert not model.is_downloaded()
     events = []
     done = await make_agent(model="local", **QUICK).run("Hi", emit=events.append)
 
@@ -70,7 +69,7 @@ async def test_the_lesser_model_is_fetched_when_the_best_is_refused(hub, tiny, m
     assert capfd.readouterr() == ("", "")
 
     hub.paths.clear()
-    assert model.is_downloaded(load_settings())
+    assert model.is_downloaded()
     assert (await make_agent(model="local", **QUICK).run("Hi")).answer == "aaa"
     assert hub.paths == []
 
@@ -106,7 +105,7 @@ def test_a_half_fetched_model_does_not_count_as_here(hub, tiny):
     hub.repositories[LESSER], hub.broken = tiny, {"model.safetensors"}
     with pytest.raises(ModelError, match="did not serve"):
         obtain()
-    assert not model.is_downloaded(load_settings())
+    assert not model.is_downloaded()
 
 
 def test_two_runs_at_once_share_one_conversion(hub, tiny):
@@ -147,7 +146,7 @@ def test_a_platform_without_the_engine_is_told_what_to_do(make_agent, monkeypatc
 
 
 def test_the_offer_states_size_and_place(tmp_path):
-    offer = model.offer(load_settings())
+    offer = model.offer()
     assert "2.7 GB" in offer and str(tmp_path / "hub") in offer
 
 

@@ -11,7 +11,7 @@ from aiosmtpd.smtp import AuthResult
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assistant_cli.checks import checks_for, outcomes
+from assistant_cli.reports.checks import checks_for, outcomes
 from assistant_core import ToolError
 from assistant_tools.actions import TOOLS
 from assistant_tools.actions.letter import recipients

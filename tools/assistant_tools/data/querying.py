@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from assistant_core import Context, Result, ToolError
-from assistant_core.settings.data import Data
+from assistant_core.settings.sections.data import Data
 from assistant_tools.data import sources
 from assistant_tools.data.databases.connection import connect
 from assistant_tools.data.rows import Outline, QueryFailed, Rows, as_result

@@ -1,20 +1,20 @@
 """The commands that every chat has."""
 
 from difflib import get_close_matches
-from fnmatch import filter as matching
 from typing import TYPE_CHECKING
 
 from markdown_it import MarkdownIt
 
-from assistant_cli.question import Question
 from assistant_cli.repl.commands.command import Command
 from assistant_cli.repl.replay import whole_turn
+from assistant_cli.session.question import Question
 from assistant_cli.terminal.desktop import copy, page
 from assistant_cli.terminal.footer import money
 from assistant_core.conversation.conversation import Conversation
 from assistant_core.conversation.window import fullness
 from assistant_core.errors import AssistantError, UsageError
 from assistant_core.models.protocol import Model
+from assistant_core.settings.providers import EMBEDDED
 
 if TYPE_CHECKING:
     from assistant_cli.repl.chat import Chat
@@ -68,7 +68,7 @@ async def model_names(chat: "Chat") -> list[str]:
     model = chat.agent.model
     if model.name not in chat.models:
         chat.models[model.name] = await _listed(model)  # no server should be asked at each key
-    return list(dict.fromkeys([*chat.models[model.name], "local"]))
+    return list(dict.fromkeys([*chat.models[model.name], EMBEDDED]))
 
 
 async def _listed(model: Model) -> list[str]:
@@ -89,22 +89,13 @@ async def switch_tools(chat: "Chat", argument: str) -> None:
         chat.say("/tools off NAME and /tools on NAME switch them." if rows else "There are no tools in this chat.")
         return
     wish = words.pop(0).lower() if words[0].lower() in ("on", "off") else ""
-    known = [tool.name for tool in tools]
-    named = {name for pattern in words or ["*"] for name in _tools_named(pattern, known)}
+    named = tools.matching(words or ["*"], "/tools")
     tools.off = {"on": tools.off - named, "off": tools.off | named, "": tools.off ^ named}[wish]
     on = named & tools.usable(agent).keys()
     hidden = "Not offered, because of an option, role or rule, or for want of anything to work on"
     for label, names in [("On", on), ("Off", named & tools.off), (hidden, named - on - tools.off)]:
         if names:
             chat.say(f"{label}: {', '.join(sorted(names))}.")
-
-
-def _tools_named(pattern: str, known: list[str]) -> list[str]:
-    if found := matching(known, pattern):
-        return found
-    nearest = get_close_matches(pattern, known, n=1)
-    advice = f"Did you mean {nearest[0]}?" if nearest else "/tools lists them."
-    raise UsageError(f"There is no tool named {pattern}. {advice}")
 
 
 async def tool_names(chat: "Chat") -> list[str]:

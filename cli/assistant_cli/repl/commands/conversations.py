@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assistant_cli.repl.commands.command import Command
-from assistant_cli.stored import counted, one_line, when
+from assistant_cli.reports.stored import counted, one_line, when
 from assistant_cli.views.view import call_text
 from assistant_core.conversation import compaction
 from assistant_core.conversation.conversation import Conversation

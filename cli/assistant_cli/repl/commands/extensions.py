@@ -35,6 +35,6 @@ async def save_workflow(chat: "Chat", name: str) -> None:
 
 
 COMMANDS = [
-    Command("role", "Show the roles, or take one", role, "[NAME]", choices=_role_names),
-    Command("save-workflow", "Save the last turn's calls as a workflow", save_workflow, "NAME"),
+    Command("role", "Show the roles, or take one.", role, "[NAME]", choices=_role_names),
+    Command("save-workflow", "Save the last turn's calls as a workflow.", save_workflow, "NAME"),
 ]

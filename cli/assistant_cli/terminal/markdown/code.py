@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.segment import Segment
 from rich.style import Style
 
-from assistant_cli.streams import inert
+from assistant_cli.stdio.streams import inert
 from assistant_cli.terminal.lines import BLUE, BOLD, CYAN, DIM, GREEN, MAGENTA, RED, Line, clip, styled, width_of
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from rich.segment import Segment
 
-from assistant_cli.streams import inert
+from assistant_cli.stdio.streams import inert
 from assistant_cli.terminal.lines import BOLD, DIM, MAGENTA, Line, trimmed
 from assistant_cli.terminal.markdown.code import Code
 from assistant_cli.terminal.markdown.paragraph import Paragraph

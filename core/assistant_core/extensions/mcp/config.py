@@ -11,7 +11,7 @@ from pydantic import SecretStr, ValidationError
 from assistant_core.errors import UsageError
 from assistant_core.events import Emit, Notice
 from assistant_core.permissions.secrets import Secrets
-from assistant_core.settings.mcp import SECRET_NAME, McpServer
+from assistant_core.settings.sections.mcp import SECRET_NAME, McpServer
 from assistant_core.settings.sources import read_text
 
 SHAPE = '{"mcpServers": {"NAME": {"command": "...", "args": []}}}'

@@ -19,7 +19,7 @@ from assistant_core.errors import ToolError
 from assistant_core.extensions.mcp.process import Process
 from assistant_core.messages import Json
 from assistant_core.network import http_client
-from assistant_core.settings.mcp import McpServer
+from assistant_core.settings.sections.mcp import McpServer
 
 CHECK_TIMEOUT = 2  # seconds in which a server has to show that it is alive, after a call went wrong
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from mcp import StdioServerParameters
 
 from assistant_core.errors import ToolError
-from assistant_core.settings.mcp import McpServer
+from assistant_core.settings.sections.mcp import McpServer
 
 # On top of the SDK's few, such as PATH. Without them `npx` and `uvx` fail behind a proxy.
 INHERITED = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "LANG", "TMPDIR")

@@ -13,7 +13,7 @@ from assistant_core.extensions.collect import sound
 from assistant_core.extensions.project import ProjectPath, Stamp, stamp
 from assistant_core.messages import Json
 from assistant_core.network import is_loopback
-from assistant_core.settings.mcp import McpServer
+from assistant_core.settings.sections.mcp import McpServer
 from assistant_core.tooling.result import Result
 from assistant_core.tooling.tool import Tool
 from assistant_core.tooling.toolbox import Group

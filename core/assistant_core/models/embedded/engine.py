@@ -1,14 +1,13 @@
 """llama.cpp's server, in this process and on a loopback port."""
 
 import json
-import re
 import secrets
 from pathlib import Path
 
 from assistant_core.errors import ModelError
 from assistant_core.messages import Json
 from assistant_core.settings.folders import cache_folder
-from assistant_core.settings.local import Local
+from assistant_core.settings.sections.local import Local
 
 SLOTS = 4  # one for each step of guided tool calling, so that none pushes out what another has read
 TEMPERATURE = 0.2  # unless the settings give one; at the engine's own 0.8 a small model rambles
@@ -60,8 +59,7 @@ class Engine:
 
 
 def grammar_for(schema: Json, opener: str) -> str:
-    """JSON on one line, as the model was trained to write it. The engine's own grammar allows indenting."""
-    from xllamacpp import json_schema_to_grammar
-
-    rules = re.sub(r"(?m)^space ::=.*", 'space ::= " "?', json_schema_to_grammar(schema))
-    return re.sub(r"(?m)^root ::= (.*)", lambda root: f"root ::= {json.dumps(opener)} ({root[1]})", rules)
+    """The opener, then JSON spaced as the model was trained to write it, in the notation of the engine's llguidance."""
+    spacing = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+    value = json.dumps(schema | {"x-guidance": spacing})
+    return f"%llguidance {{}}\nstart: {json.dumps(opener)} value\nvalue: %json {value}"

@@ -18,9 +18,8 @@ from assistant_core.models.protocol import Model, Piece, Request, Stream
 from assistant_core.models.wire.connection import Connection
 from assistant_core.permissions.secrets import Secrets
 from assistant_core.relay import relayed
-from assistant_core.settings.providers import Provider
+from assistant_core.settings.providers import EMBEDDED, Provider
 from assistant_core.settings.schema import Settings
-from assistant_core.storage.store import Store
 from assistant_core.tooling.invoke import invoke
 
 WINDOW = 8192
@@ -30,18 +29,18 @@ NO_ENGINE = (
 )
 
 
-def open_embedded(name: str, settings: Settings, store: Store, secrets: Secrets) -> Model:
+def open_embedded(name: str, settings: Settings, secrets: Secrets) -> Model:
     """`name` is a repository or path, or empty for the default. Nothing loads before the first request."""
     _require_engine()
     return Embedded(weights.parse(name) if name else None, settings, secrets)
 
 
-def is_downloaded(settings: Settings) -> bool:
+def is_downloaded() -> bool:
     """Whether default weights are on this machine. Quick, and makes no request."""
     return weights.default_here() is not None
 
 
-def offer(settings: Settings) -> str:
+def offer() -> str:
     """One sentence on what would be downloaded, how large it is and where it would go."""
     _require_engine()
     best, lesser = weights.DEFAULTS
@@ -68,7 +67,7 @@ class Embedded:
     @property
     def name(self) -> str:
         named = self._named
-        return "local" if not named else f"local:{named.name if isinstance(named, Path) else named.title}"
+        return EMBEDDED if not named else f"{EMBEDDED}:{named.name if isinstance(named, Path) else named.title}"
 
     async def stream(self, request: Request) -> Stream:
         async with self._turn:
@@ -85,7 +84,7 @@ class Embedded:
         return self._window
 
     async def models(self) -> list[str]:
-        return [f"local:{source.repository}" for source in weights.DEFAULTS]
+        return [f"{EMBEDDED}:{source.repository}" for source in weights.DEFAULTS]
 
     async def aclose(self) -> None:
         if self._model:

@@ -12,7 +12,7 @@ import duckdb
 from assistant_core import ToolError
 from assistant_core.errors import UsageError
 from assistant_core.messages import Json
-from assistant_core.settings.data import Data
+from assistant_core.settings.sections.data import Data
 from assistant_tools.data.databases.connection import READ_ONLY
 from assistant_tools.data.rows import Outline, QueryFailed, Rows
 from assistant_tools.data.sources import JSON

@@ -2,7 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
-from assistant_core.settings.data import Data
+from assistant_core.settings.sections.data import Data
 from assistant_tools.data.tables.columns import MISSING, Column, Habits, Reading
 from assistant_tools.data.tables.raw import Raw
 from assistant_tools.data.tables.sql import literal, quoted

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from assistant_cli.streams import inert
+from assistant_cli.stdio.streams import inert
 
 
 def open_terminal() -> tuple[TextIO, TextIO] | None:

@@ -6,7 +6,7 @@ import os
 import sys
 import time
 
-from assistant_cli.streams import warn
+from assistant_cli.stdio.streams import warn
 from assistant_core.errors import UsageError
 from assistant_core.settings.schema import Settings
 from assistant_core.text import decode

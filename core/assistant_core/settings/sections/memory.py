@@ -2,7 +2,7 @@
 
 from pydantic import Field, NonNegativeInt
 
-from assistant_core.settings.section import Section
+from assistant_core.settings.sections.section import Section
 
 
 class Memory(Section):

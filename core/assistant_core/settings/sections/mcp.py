@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import AliasChoices, ConfigDict, Field, PositiveFloat, SecretStr, field_validator, model_validator
 
-from assistant_core.settings.section import Section
+from assistant_core.settings.sections.section import Section
 
 SECRET_NAME = r"(?i)key|token|secret|pass|auth|cookie|credential|_pat$"
 URL_WITH_PASSWORD = r"://[^/\s]*:[^/\s]*@"

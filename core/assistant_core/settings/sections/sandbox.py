@@ -2,7 +2,7 @@
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from assistant_core.settings.section import Section
+from assistant_core.settings.sections.section import Section
 
 
 class Sandbox(Section):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt, SecretStr
 
-from assistant_core.settings.section import Section, Variable
+from assistant_core.settings.sections.section import Section, Variable
 
 
 class Data(Section):

@@ -6,18 +6,18 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from assistant_cli import tty
-from assistant_cli.options import Options
-from assistant_cli.streams import warn
-from assistant_cli.toolbox import equip
+from assistant_cli.session.equipment import equip
+from assistant_cli.session.options import Options
+from assistant_cli.stdio import tty
+from assistant_cli.stdio.streams import warn
 from assistant_core import Agent
 from assistant_core.conversation.conversation import Conversation
 from assistant_core.errors import NoModel, UsageError
-from assistant_core.models.choose import EMBEDDED
 from assistant_core.models.protocol import Model
 from assistant_core.settings.dotenv import FolderEnv
 from assistant_core.settings.folders import data_folder
 from assistant_core.settings.load import load_settings
+from assistant_core.settings.providers import EMBEDDED, is_embedded
 from assistant_core.settings.schema import Settings
 from assistant_core.settings.trust import set_trust, trust_of
 from assistant_core.storage.store import Store
@@ -64,7 +64,7 @@ def ensure_model(agent: Agent) -> Model:
     except NoModel:
         from assistant_core.models.embedded.model import offer
 
-        if not tty.confirm(f"No model is set up. {offer(agent.settings)} Use it?", default=True):
+        if not tty.confirm(f"No model is set up. {offer()} Use it?", default=True):
             raise
         agent.model = EMBEDDED
         return agent.model
@@ -72,7 +72,7 @@ def ensure_model(agent: Agent) -> Model:
 
 def _refuse_a_stand_in(agent: Agent) -> None:
     """A script that counts on its folder's endpoint must not get the embedded model's answer in its place."""
-    if agent.model.name.partition(":")[0] == EMBEDDED and not (agent.settings.model or agent.role):
+    if is_embedded(agent.model.name) and not (agent.settings.model or agent.role):
         env = FolderEnv(agent.folder)
         if env.is_ignored and env.values.keys() & {"base_url", "api_key"} and trust_of(env.folder) is None:
             raise UsageError(f"No model is set up outside {env.path}. Run `assistant trust`, or use `-m local`.")

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, SecretStr
 
-from assistant_core.settings.section import Section, Variable
+from assistant_core.settings.sections.section import Section, Variable
 
 
 class Mail(Section):

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import nullcontext
 
-from assistant_cli import tty
+from assistant_cli.stdio import tty
 from assistant_cli.views.view import View
 from assistant_core.permissions.approval import Answer, Approve, Question
 

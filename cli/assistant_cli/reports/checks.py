@@ -10,8 +10,9 @@ from typing import Any, Literal, NamedTuple
 from assistant_core import Agent, AssistantError, Context, Result
 from assistant_core.events import ignore
 from assistant_core.messages import Message, ToolCall
-from assistant_core.models.choose import EMBEDDED, choose_model
+from assistant_core.models.choose import choose_model
 from assistant_core.models.protocol import Request, complete
+from assistant_core.settings.providers import EMBEDDED
 from assistant_core.settings.schema import Settings
 from assistant_tools.calculator import calculate
 from assistant_tools.web.markets import currency, stocks

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, PositiveInt
 
-from assistant_core.settings.section import Section
+from assistant_core.settings.sections.section import Section
 
 
 class Local(Section):

@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager
 from datetime import datetime
 
 from assistant_cli.running import reported
-from assistant_cli.session import open_store
-from assistant_cli.streams import warn, write, write_columns
+from assistant_cli.session.opening import open_store
+from assistant_cli.stdio.streams import warn, write, write_columns
 from assistant_core.errors import UsageError
 from assistant_core.storage.records import storable
 from assistant_core.storage.store import Store
@@ -60,7 +60,7 @@ def print_rows(rows: Sequence[Sequence[str]], if_none: str, limit: int = 0, *, w
 
 
 def confirm(question: str, yes: bool) -> None:
-    from assistant_cli import tty
+    from assistant_cli.stdio import tty
 
     if not (yes or tty.confirm(question)):
         raise UsageError("Nothing was deleted. Add --yes to go ahead unasked.")

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from assistant_cli import piped
-from assistant_cli.streams import warn
+from assistant_cli.stdio import piped
+from assistant_cli.stdio.streams import warn
 from assistant_core import Agent
 from assistant_core.messages import Attachment
 

@@ -1,0 +1,1 @@
+"""What the commands without a conversation print: the store, and the self-check."""

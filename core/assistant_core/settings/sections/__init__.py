@@ -1,0 +1,1 @@
+"""The tables of `config.toml`, one a module."""
