@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import threading
 
@@ -5,6 +6,7 @@ import pytest
 
 from assistant_core.errors import ModelError, UsageError
 from assistant_core.events import Retrying
+from assistant_core.models.wire import sse
 from assistant_core.models.wire.failures import Failure
 from support.server import ModelServer, Plain, chunk, refusal, reply
 
@@ -139,6 +141,15 @@ async def test_a_stream_left_open_after_its_end_is_not_waited_for(server, make_a
     never = threading.Event()
     server.play([*reply("Done."), never])
     assert (await make_agent(stall_timeout=30).run("Go.")).cut_short == ""
+    never.set()
+
+
+async def test_a_stream_left_open_after_its_finish_reason_is_whole(server, make_agent, monkeypatch):
+    monkeypatch.setattr(sse, "FINISHED_SECONDS", 0.1)
+    never = threading.Event()
+    server.play([*reply("Done.")[:-1], never])
+    done = await asyncio.wait_for(make_agent().run("Go."), 30)
+    assert (done.answer, done.cut_short, done.usage.output_tokens) == ("Done.", "", 20)
     never.set()
 
 

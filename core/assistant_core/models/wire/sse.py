@@ -16,13 +16,14 @@ END: Json = {"type": "[DONE]"}
 KEEP_ALIVES = ("ping", "keepalive", "heartbeat")  # no progress, any more than a repeated event is
 REST_SECONDS = 0.03
 LINGER_SECONDS = 0.2  # after the last event, for the body's end; only a finished body frees its connection for reuse
+FINISHED_SECONDS = 5  # after a finish reason, for the usage; some servers then leave the stream open
 
 
 async def read_events(chunks: AsyncIterator[bytes], stall_seconds: float) -> AsyncGenerator[Json, None]:
     """Raises `TimeoutError` when nothing new has come for `stall_seconds`."""
     now = asyncio.get_running_loop().time
     reader, pace = EventReader(), Pace()
-    deadline, ended, last_payload = now() + stall_seconds, False, None
+    deadline, patience, ended, last_payload = now() + stall_seconds, stall_seconds, False, None
     while True:
         pace.watch()
         try:
@@ -36,8 +37,10 @@ async def read_events(chunks: AsyncIterator[bytes], stall_seconds: float) -> Asy
             ended = ended or event is END
             yield event
             payload = event.get("choices", event)
+            if payload and isinstance(payload, list) and isinstance(payload[0], dict):
+                patience = min(FINISHED_SECONDS, stall_seconds) if payload[0].get("finish_reason") else stall_seconds
             if payload != last_payload and event.get("type") not in KEEP_ALIVES:
-                last_payload, deadline = payload, now() + (LINGER_SECONDS if ended else stall_seconds)
+                last_payload, deadline = payload, now() + (LINGER_SECONDS if ended else patience)
         if chunk is None:
             return
         if not ended and pace.should_rest(len(chunk)):
