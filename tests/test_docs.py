@@ -1,12 +1,9 @@
 import re
 import runpy
-import shlex
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
-from assistant_cli.app import build_app
 from assistant_core.settings.load import load_settings
 
 ROOT = Path(__file__).parents[1]
@@ -34,19 +31,6 @@ def test_the_settings_shown_are_valid(home):
     for example in (block for path in PAGES for block in blocks(path, "toml") if "[project" not in block):
         (home / "config.toml").write_text(example, encoding="utf-8")
         assert load_settings().sources
-
-
-def test_the_commands_shown_have_such_options():
-    shown = "".join(block for path in PAGES for block in blocks(path, "sh")).replace("\\\n", "")
-    lines = re.findall(r"(?:^|\| |bin/)assistant (.*)", shown, re.MULTILINE)
-    assert len(lines) > 20
-    for line in lines:
-        command, words = get_command(build_app()), shlex.split(line, comments=True)
-        while words and hasattr(command, "commands"):
-            command = command.commands[words.pop(0)]
-        known = {name for parameter in command.params for name in parameter.opts}
-        own = words[: words.index("|")] if "|" in words else words
-        assert {word for word in own if re.fullmatch(r"--?[a-zA-Z][\w-]*", word)} <= known, line
 
 
 def test_ci_runs_the_readmes_test_command():

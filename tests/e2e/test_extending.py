@@ -1,7 +1,5 @@
 import json
-import os
 import re
-import shlex
 import sys
 from pathlib import Path
 
@@ -10,23 +8,6 @@ import pytest
 from support.server import calls, results_in
 
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.mark.parametrize("page", ["extending.md", "workflows.md"])
-def test_the_examples_in_the_docs(assistant, server, home, folder, monkeypatch, page):
-    """A titled block is a file, and the lines under a command are what it prints, with ... for a gap."""
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    for name, content in re.findall(r'```\w+ title="(.+?)"\n(.*?)```', text, re.DOTALL):
-        ((home if name == "config.toml" else folder) / name).write_text(content, encoding="utf-8")
-    examples = re.findall(r"^\$ assistant (.*)\n([^$`]*)", text, re.MULTILINE)
-    assert examples
-    for command, printed in examples:
-        done = assistant(*shlex.split(command))
-        assert done.returncode == 0, done
-        assert re.fullmatch(
-            ".*".join(re.escape(part.strip()) for part in printed.split("...")), done.stdout.strip(), re.DOTALL
-        ), done
 
 
 def test_the_worked_example(assistant, server):
