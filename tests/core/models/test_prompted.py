@@ -9,10 +9,13 @@ from hypothesis import strategies as st
 
 from assistant_core import tool
 from assistant_core.errors import ToolError
+from assistant_core.events import Text
 from assistant_core.messages import Message, ToolCall
+from assistant_core.models.prompted.choosing import parts_of
 from assistant_core.models.prompted.exchanges import Outcome
 from assistant_core.models.prompted.figures import corrections
 from assistant_core.models.prompted.grounding import grounded
+from assistant_core.models.prompted.mending import Mender
 from assistant_core.models.protocol import ToolSpec
 from support.server import chunk, refusal, reply
 
@@ -57,11 +60,11 @@ def written(*calls):
     return json.dumps([{"name": name, "arguments": arguments} for name, arguments in calls])
 
 
-def first_token(odds):
-    event = chunk(content="<")
-    likely = [{"token": "<", "logprob": math.log(odds)}, {"token": "The", "logprob": math.log(1 - odds)}]
-    event["choices"][0]["logprobs"] = {"content": [{"token": "<", "top_logprobs": likely}]}
-    return reply(event, finish="length")
+def chosen(name, odds):
+    event = chunk(content=f" {name}\n")
+    likely = [{"token": f" {name[:3]}", "logprob": math.log(odds)}, {"token": " none", "logprob": math.log(1 - odds)}]
+    event["choices"][0]["logprobs"] = {"content": [{"top_logprobs": likely}]}
+    return reply(event)
 
 
 async def test_a_server_that_refuses_tools_gets_one_request_a_round(server, make_agent):
@@ -107,6 +110,23 @@ async def test_a_repeat_that_differs_by_a_made_up_argument_is_dropped(llama, mak
     assert sorted(ran) == [("B-7", ""), ("C-8", "")] and len(llama.requests) == 3
 
 
+async def test_a_call_that_overlooks_a_name_is_held_to_an_argument(llama, make_agent):
+    @tool(effect="read", examples=[("How many visitors?", {})])
+    def visitors(site: str = "") -> int:
+        """Today's visitors."""
+        ran.append(site)
+        return 3
+
+    llama.play(" visitors\n", written(("visitors", {})), written(("visitors", {"site": "Leeds"})), "3")
+    await make_agent([visitors]).run("How busy is Leeds?")
+    assert ran == ["Leeds"] and '"required": ["site"]' in json.dumps(llama.requests[2])
+
+
+def test_a_statement_after_a_question_is_no_request_of_its_own():
+    assert parts_of("Where is the key? It's in notes.txt") == ["Where is the key? It's in notes.txt"]
+    assert parts_of("Where is the key? Tell me the time") == ["Where is the key", "Tell me the time"]
+
+
 async def test_a_failed_call_is_tried_again_with_the_advice(llama, make_agent):
     llama.play(" stock\n", written(("stock", {"sku": "b7"})), written(("stock", {"sku": "B-7"})), "48213")
     await make_agent([stock]).run("How many b7?")
@@ -140,23 +160,24 @@ async def test_a_call_that_keeps_failing_ends_in_an_answer(llama, make_agent):
 
 
 @pytest.mark.parametrize(
-    ("odds", "number", "expected"), [(0.995, 5, [5]), (0.93, 21, [21]), (0.93, 5, []), (0.3, 0, [])]
+    ("odds", "number", "confidence", "expected"),
+    [(0.99, 5, 0.2, [5]), (0.9, 21, 0.2, [21]), (0.9, 5, 0.2, []), (0.7, 5, 0.95, [5]), (0.7, 21, 0.2, [])],
 )
-async def test_a_few_tools_without_examples_are_judged_by_the_odds(llama, make_agent, odds, number, expected):
-    llama.play(first_token(odds), *[written(("double", {"number": number}))] * bool(number), "Done.")
+async def test_a_hesitant_call_needs_a_clear_choice(llama, make_agent, odds, number, confidence, expected):
+    call = chunk(content=written(("double", {"number": number})))
+    call["choices"][0]["logprobs"] = {"content": [{"logprob": -9}, {"logprob": math.log(confidence)}]}
+    llama.play(chosen("double", odds), reply(call), "Done.")
     assert (await make_agent([double]).run("Something about 21")).answer == "Done."
     assert ran == expected
 
 
-@pytest.mark.parametrize("offered", [[stock], [double]], ids=["choosing", "odds"])
-async def test_a_server_that_ignores_the_constraints_loses_no_reply(llama, make_agent, offered):
+async def test_a_server_that_ignores_the_constraints_loses_no_reply(llama, make_agent):
     llama.play("A plain answer.")
-    assert (await make_agent(offered).run("Hi")).answer == "A plain answer."
+    assert (await make_agent([stock]).run("Hi")).answer == "A plain answer."
     assert len(llama.requests) == 1
 
-    name, arguments = ("stock", {"sku": "B-7"}) if offered == [stock] else ("double", {"number": 2})
-    llama.play(f"<tool_call>{json.dumps({'name': name, 'arguments': arguments})}</tool_call>", "Done.")
-    assert (await make_agent(offered).run("Go")).answer == "Done."
+    llama.play('<tool_call>{"name": "stock", "arguments": {"sku": "B-7"}}</tool_call>', "Done.")
+    assert (await make_agent([stock]).run("Go")).answer == "Done."
     assert len(ran) == 1 and len(llama.requests) == 3
 
 
@@ -166,9 +187,42 @@ async def test_a_server_that_refuses_to_carry_on_a_reply_is_prompted_plainly(lla
 
 
 async def test_a_miscopied_figure_gets_a_line_under_the_answer(llama, make_agent):
-    llama.play(" stock\n", written(("stock", {"sku": "B-7"})), "There are 48,123.")
+    llama.play(" stock\n", written(("stock", {"sku": "B-7"})), "There are 482.")
     done = await make_agent([stock]).run("How many B-7?")
-    assert done.answer == "There are 48,123.\n\n(stock gave: 48213)"
+    assert done.answer == "There are 482.\n\n(stock gave: 48213)"
+
+
+async def test_a_near_copy_is_mended_before_it_is_shown(llama, make_agent):
+    llama.play(" stock\n", written(("stock", {"sku": "B-7"})), reply("There are 48", ",1", "23"))
+    events = []
+    done = await make_agent([stock]).run("How many B-7?", emit=events.append)
+    assert done.answer == "".join(event.text for event in events if isinstance(event, Text)) == "There are 48,213"
+
+
+def mended(pieces, result):
+    mender = Mender([Outcome(ToolCall("t", {}), Message("tool", result))], result)
+    return "".join([*map(mender.feed, pieces), mender.feed("", is_last=True)])
+
+
+@pytest.mark.parametrize(
+    ("answer", "result", "wanted"),
+    [
+        ("It is 20,923,5074.", "73519 * 2846 = 209235074", "It is 209,235,074."),
+        ("It is 700652.", "1234 * 5678 = 7006652", "It is 7006652."),
+        ("That leaves 48210.", "48213 in stock, 3 damaged", None),
+        ("About 7,007,000.", "7006652", None),
+        ("48213, and one more makes 48214.", "48213", None),
+        ("Next year is 2028.", "2027-01-04", None),
+        ("Orders 100234,100235.", "100234\n100235", None),
+    ],
+)
+def test_only_a_plainly_bad_copy_is_mended(answer, result, wanted):
+    assert mended([answer], result) == mended(answer, result) == (wanted or answer)
+
+
+@given(st.lists(st.text("0123456789., ")), st.text("0123456789.,: \n"))
+def test_mending_does_not_depend_on_the_chunks(pieces, result):
+    assert mended(pieces, result) == mended(["".join(pieces)], result)
 
 
 def corrected(answer, result):
@@ -213,6 +267,8 @@ def test_any_text_can_be_checked_and_a_true_copy_passes(answer, result):
         ("At 5% interest", 0.05, True),
         ("For three days", 3, True),
         ("Find some", 10, False),
+        ("Of 5,10 and 15", 10, True),
+        ("Is it made up?", "made", False),
         ("Anything", "", False),
     ],
 )

@@ -27,6 +27,10 @@ def _reads(context: Context, sql: str | None, source: str | None) -> list[Need]:
             {"sql": "SELECT sum(amount) FROM sales WHERE lower(region) = 'north'", "source": "sales.csv"},
         ),
         (
+            "What did I spend in March 2025, by bank.csv?",
+            {"sql": "SELECT sum(amount) FROM bank WHERE strftime(date, '%Y-%m') = '2025-03'", "source": "bank.csv"},
+        ),
+        (
             "Which item in parts.csv has the lowest price?",
             {"sql": "SELECT * FROM parts ORDER BY price LIMIT 1", "source": "parts.csv"},
         ),

@@ -26,6 +26,7 @@ def _writes(context: Context, path: str) -> list[Need]:
         ("What is the gateway address in network.cfg?", {"path": "network.cfg"}),
         ("通知.md 里说几点出发？", {"path": "通知.md"}),
         ("Show the last 20 lines of app.log", {"path": "app.log", "line": -20}),
+        ("Find the total in receipt.txt", {"path": "receipt.txt"}),
         ("Who signed letter.txt?", {"path": "letter.txt"}),
     ],
 )

@@ -45,7 +45,18 @@ SHOWN = [
             "What's the sea like at Brent?",
             "At Brent harbour the sea is calm, with a tide of 2.4 m.",
         ),
+        (
+            "Last bus: Friday 2031-05-16 21:40:12 UTC+02:00 from Lund, Sweden",
+            "What time does the last bus leave Lund?",
+            "It leaves Lund at 21:40 on Friday.",
+        ),
         ("Depot B: 120463 units in stock, 12 damaged", "B仓库还有多少货？", "结果是 120463 件。"),
+        (
+            "site,sum(hours)\nnorth,41.5\nsouth,306",
+            "What are the total hours per site?",
+            "North has 41.5, and south 306.",
+        ),
+        ("Ferry to Oslo: Sunday 2031-05-18 07:25:00 UTC+02:00", "去奥斯陆的船几点开？", "是 07:25。"),
         (
             "Parcel 7 arrives on 2031-05-18.\nroom | seats\nOak | 36",
             "When does parcel 7 come, and how big is the Oak room?",

@@ -45,9 +45,10 @@ NEED_NONE = (
     "Great, thank you.",
 )
 
-# Where one request may end and another begin.
+# Where one request may end and another begin. What starts as a statement only adds to the request before it.
 _JOINT = re.compile(
-    r"(?i)(?:,? and(?: then| also)?|[,.]? then,?|[;?]) (?=\S+ \S+ \S)|[；？](?=..)|，(?=然后|再|还有|另外|并)"
+    r"(?i)(?:,? and(?: then| also)?|[,.]? then,?|[;?]) (?=\S+ \S+ \S)(?!(?:it|they|that|the file|see|i|my|we)\b)"
+    r"|[；？](?=..)|，(?=然后|再|还有|另外|并)"
 )
 MOST_PARTS = 4
 LONGEST_QUESTION = 400  # characters

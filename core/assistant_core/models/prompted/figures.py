@@ -16,10 +16,10 @@ _LIST_NUMBER = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)
 
 def corrections(answer: str, outcomes: Sequence[Outcome], said: str) -> list[str]:
     """The lines of the results that the answer miscopied. A figure in `said`, or a rounding of one, is no miscopy."""
-    known = set(_figures(said))
+    known = set(figures_in(said))
     known |= {Decimal(int(hour) % 12 or 12) for hour in re.findall(r"\b([0-9]{1,2}):[0-9]{2}", said)}
-    written = _figures(_LIST_NUMBER.sub("", answer))
-    wrong = [figure for figure in written if not any(_rounds_to(source, figure) for source in known)]
+    written = figures_in(_LIST_NUMBER.sub("", answer))
+    wrong = [figure for figure in written if not any(rounds_to(source, figure) for source in known)]
     if wrong and outcomes and all(result.is_error for _, result in outcomes):
         return [f"{outcomes[-1].call.name} gave: an error, so the figures above are only the model's guess"]
     omitted = [
@@ -27,25 +27,25 @@ def corrections(answer: str, outcomes: Sequence[Outcome], said: str) -> list[str
         for call, result in (outcomes if wrong else ())
         if not result.is_error
         for line in result.content.splitlines()
-        for source in _figures(line)
-        if not any(_rounds_to(source, figure) for figure in written)
+        for source in figures_in(line)
+        if not any(rounds_to(source, figure) for figure in written)
     ]
     lines = []
     for figure in wrong if omitted else ():
-        likeness, is_short, line = max((_likeness(source, figure), short, line) for source, line, short in omitted)
-        if likeness >= LIKENESS or is_short:
+        share, is_short, line = max((likeness(source, figure), short, line) for source, line, short in omitted)
+        if share >= LIKENESS or is_short:
             lines.append(line)
     return list(dict.fromkeys(lines))
 
 
-def _figures(text: str) -> list[Decimal]:
+def figures_in(text: str) -> list[Decimal]:
     return [
         Decimal(f"{whole.replace(',', '')}{fraction}e{SCALES.get(scale, 0)}")
         for whole, fraction, scale in _FIGURE.findall(text)
     ]
 
 
-def _rounds_to(source: Decimal, figure: Decimal) -> bool:
+def rounds_to(source: Decimal, figure: Decimal) -> bool:
     """Rounded or cut off at its last digit; a whole number's closing zeros may stand for rounding too."""
     _, digits, exponent = figure.as_tuple()
     zeros = len(digits) - max(len("".join(map(str, digits)).rstrip("0")), 2) if exponent == 0 else 0
@@ -53,5 +53,5 @@ def _rounds_to(source: Decimal, figure: Decimal) -> bool:
     return -unit / 2 <= source - figure < unit
 
 
-def _likeness(source: Decimal, figure: Decimal) -> float:
+def likeness(source: Decimal, figure: Decimal) -> float:
     return SequenceMatcher(None, f"{source:f}"[:60], f"{figure:f}"[:60]).ratio()

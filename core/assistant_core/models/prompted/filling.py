@@ -32,55 +32,47 @@ These are the tools that you can use:
 """
 
 
-def filling(tools: Sequence[ToolSpec], exchanges: Sequence[Exchange], instructions: str) -> Step:
-    system = TASK + "\n\n".join(map(_outline, tools)) + "\n</tools>"
+def filling(tool: ToolSpec, exchanges: Sequence[Exchange], instructions: str) -> Step:
+    system = f"{TASK}{_outline(tool)}\n</tools>"
     fixed = [
         message
-        for tool in tools
         for question, arguments in tool.examples
         for message in (Message("user", question), _calling([ToolCall(tool.name, arguments)]))
     ]
-    call_schemas = [
-        {
-            "type": "object",
-            "properties": {"name": {"enum": [tool.name]}, "arguments": _shape(tool.parameters)},
-            "required": ["name", "arguments"],
-        }
-        for tool in tools
-    ]
     return Step(
         system,
-        [*fixed, *_conversation({tool.name for tool in tools}, exchanges, instructions)],
-        answer_schema={"type": "array", "items": {"anyOf": call_schemas}, "minItems": 1, "maxItems": MOST_CALLS},
-        options={"temperature": 0, "max_tokens": 1500},
+        [*fixed, *_conversation(tool.name, exchanges, instructions)],
+        answer_schema=_calls_to(tool.name, tool.parameters),
+        options={"temperature": 0, "max_tokens": 1500, **WITH_ODDS},
         lane=Lane.CALL,
         opener=OPENER,
         openings=(Request(TASK + CUT, [CONVERSATION]), Request(system, [*fixed, CONVERSATION])),
     )
 
 
-def first_token_of(step: Step) -> Step:
-    """The same request, unconstrained, for the odds that the reply would open with a call."""
-    return replace(step, answer_schema=None, options={"temperature": 0, "max_tokens": 1, **WITH_ODDS})
+def with_an_argument(step: Step, tool: ToolSpec) -> Step:
+    """The same request, held to giving the tool's first parameter."""
+    first = next(iter(tool.parameters["properties"]))
+    return replace(step, answer_schema=_calls_to(tool.name, tool.parameters | {"required": [first]}))
 
 
-def _conversation(names: set[str], exchanges: Sequence[Exchange], instructions: str) -> list[Message]:
-    """Earlier calls to these tools are played as turns, for a follow-up to copy. All else comes before the question."""
+def _conversation(name: str, exchanges: Sequence[Exchange], instructions: str) -> list[Message]:
+    """Earlier calls to this tool are played as turns, for a follow-up to copy. All else comes before the question."""
     *earlier, current = exchanges[-1 - EARLIER_EXCHANGES :]
     messages: list[Message] = []
     told = [clipped(instructions, 600)] if instructions else []
     for exchange in earlier:
         asked = clipped(exchange.question.text, 300)
-        if calls := [call for call, result in exchange.outcomes if call.name in names and not result.is_error]:
+        if calls := [call for call, result in exchange.outcomes if call.name == name and not result.is_error]:
             messages += [Message("user", "\n".join([*told, asked])), _calling(calls)]
             told = [f"That gave: {clipped(exchange.answer, 200)}"]
         else:
             told += [f"Earlier I said: {asked}", f"You said: {clipped(exchange.answer, 200)}"]
     attached = [replace(item, content=clipped(item.content, 600)) for item in current.question.attachments]
     question = replace(current.question, attachments=tuple(attached)).text
-    told += [clipped(outcome.text, LONGEST_RESULT) for outcome in current.outcomes if outcome.call.name not in names]
+    told += [clipped(outcome.text, LONGEST_RESULT) for outcome in current.outcomes if outcome.call.name != name]
     messages.append(Message("user", "\n".join([*told, "", question]).strip()))
-    for failed in (outcome for outcome in current.outcomes if outcome.call.name in names):
+    for failed in (outcome for outcome in current.outcomes if outcome.call.name == name):
         advice = f"{clipped(failed.text, LONGEST_RESULT)}\n\nWrite a better call for: {clipped(question, 300)}"
         messages += [_calling([failed.call]), Message("user", advice)]
     return messages
@@ -111,6 +103,17 @@ def _kind(schema: Json) -> str:
     if schema.get("properties"):
         return "{" + ", ".join(f"{name}: {_kind(child)}" for name, child in schema["properties"].items()) + "}"
     return str(schema.get("type", "any"))
+
+
+def _calls_to(name: str, parameters: Json) -> Json:
+    properties = {"name": {"enum": [name]}, "arguments": _shape(parameters)}
+    call = {
+        "type": "object",
+        "properties": properties,
+        "required": ["name", "arguments"],
+        "additionalProperties": False,
+    }
+    return {"type": "array", "items": call, "minItems": 1, "maxItems": MOST_CALLS}
 
 
 def _shape(schema: Json) -> Json:

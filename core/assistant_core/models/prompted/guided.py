@@ -3,10 +3,12 @@
 It is for servers that hold a reply to a JSON Schema. Where one turns out not to, that reply is taken as it stands.
 """
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
+from typing import NamedTuple
 
 from assistant_core.errors import ModelError
 from assistant_core.events import Drafting, Notice, Text, Working
@@ -17,20 +19,25 @@ from assistant_core.models.prompted.answering import answering
 from assistant_core.models.prompted.choosing import NONE, Example, choosing, example_from, label_in, parts_of
 from assistant_core.models.prompted.exchanges import exchanges_in
 from assistant_core.models.prompted.figures import corrections
-from assistant_core.models.prompted.filling import EARLIER_EXCHANGES, OPENER, filling, first_token_of
-from assistant_core.models.prompted.grounding import grounded, supports
+from assistant_core.models.prompted.filling import EARLIER_EXCHANGES, filling, with_an_argument
+from assistant_core.models.prompted.fitting import first_token_odds, hesitation, margin_of
+from assistant_core.models.prompted.grounding import grounded, overlooks_a_name, supports
+from assistant_core.models.prompted.mending import Mender
 from assistant_core.models.prompted.model import Prompted
-from assistant_core.models.prompted.steps import Step, first_token_odds, own_instructions
+from assistant_core.models.prompted.steps import Step, own_instructions
 from assistant_core.models.protocol import Model, Piece, Reply, Request, Stream, ToolSpec
 from assistant_core.relay import relayed
 
-FEW_TOOLS = 4  # so many can be shown in full if none is chosen
 TRIES = 3  # at one tool, for one question
-# Odds that the reply opens with a call. Above the first it is made; above the second, only if no argument is made up.
-SURE, POSSIBLE = 0.99, 0.8
 CLEAR = 0.45  # odds from which a part of a question gets a tool of its own
 
-Plans = dict[str, dict[str, str]]
+
+class Plan(NamedTuple):
+    parts: dict[str, str]  # the tools that a question needs, in order, each with its part of the question
+    margin: float
+
+
+Plans = dict[str, Plan]
 
 
 class Guided(Prompted):
@@ -95,9 +102,7 @@ class Round:
         self._show(replace(reply, usage=_combined(self._usages)))
 
     async def _next_calls(self) -> list[ToolCall]:
-        tools, outcomes = self._request.tools, self._current.outcomes
-        if not tools:
-            return []
+        outcomes = self._current.outcomes
         unused = self._tools.keys() - {call.name for call in self._current.calls}
         # A failed call is written again, and then handed to the tool that its advice names.
         if outcomes and (last := outcomes[-1]).result.is_error and last.call.name in self._tools:
@@ -105,89 +110,95 @@ class Round:
             advised = [name for name in re.findall(r"\w+_\w+", last.result.content) if name in unused][:1]
             names = [last.call.name, *advised] if tries == 1 else advised or [last.call.name]
             for name in names if tries < TRIES else ():
-                if calls := await self._write([self._tools[name]]):
+                if calls := await self._write(self._tools[name]):
                     return calls
-        # With no examples to sort by, whether a tool fits is best judged from its whole description.
-        if len(tools) <= FEW_TOOLS and not any(tool.examples for tool in tools) and not outcomes:
-            plan = await self._plan() if len(tools) > 1 else {}
-            tools = [self._tools[name] for name in plan][:1] or tools  # shown several, the model tends to call them all
-            odds = await self._odds_of_a_call(tools)
-            if odds is not None:
-                calls = await self._write(tools) if odds >= POSSIBLE else []
-                return [call for call in calls if odds >= SURE or supports(self._said, call.arguments)]
+        if not unused:
+            return []
         # One tool a round, so that each can build on the results of those before it.
-        for name in await self._plan() if unused else ():
-            if name in unused and (calls := await self._write([self._tools[name]])):
+        plan = await self._plan()
+        for tool in (self._tools[name] for name in plan.parts if name in unused):
+            # A choice that rests on no examples needs the call to bear it out.
+            if calls := await self._write(tool, math.inf if tool.examples else plan.margin):
                 return calls
         return []
 
-    async def _plan(self) -> dict[str, str]:
-        """The tools that the question needs, in order, each with its part of the question."""
+    async def _plan(self) -> Plan:
         if self._key not in self._plans:
             earlier = [example_from(exchange) for exchange in self._exchanges[-2:-1]]
             question = self._current.question.content
-            whole, _ = await self._sort(earlier, example_from(self._current)[0])
-            plan: dict[str, str] = {}
-            name, parts = whole, parts_of(question)
-            for part in parts if whole != NONE and len(parts) > 1 else ():
-                label, is_clear = await self._sort(earlier, part)
-                name = label if is_clear and label != NONE else name
-                plan[name] = f"{plan[name]}, and {part}" if name in plan else part
+            whole, choice = await self._sort(earlier, example_from(self._current)[0])
+            name, parts, shares = whole, parts_of(question), dict[str, str]()
+            for part in parts if whole != NONE and len(parts) > 1 and len(self._tools) > 1 else ():
+                label, reply = await self._sort(earlier, part)
+                odds = first_token_odds(reply, [label])
+                name = label if label != NONE and (odds is None or odds >= CLEAR) else name
+                shares[name] = f"{shares[name]}, and {part}" if name in shares else part
                 earlier.append((part, name))
+            shares = shares if len(shares) > 1 else {} if whole == NONE else {whole: question}
             self._plans.clear()
-            self._plans[self._key] = plan if len(plan) > 1 else {} if whole == NONE else {whole: question}
+            self._plans[self._key] = Plan(shares, margin_of(choice, self._tools))
         return self._plans[self._key]
 
-    async def _sort(self, earlier: Sequence[Example], asked: str) -> tuple[str, bool]:
-        """The tool for one request, and whether the model is clear about it."""
+    async def _sort(self, earlier: Sequence[Example], asked: str) -> tuple[str, Reply]:
+        """The tool for one request, and the reply that names it."""
         step = choosing(self._request.tools, earlier, asked)
         reply = await self._ask(step)
         label = label_in(reply.message.content, step)
         if label not in (NONE, *self._tools) and not reply.cut_short:
             raise Unconstrained(reply)
-        odds = first_token_odds(reply, label)
-        return label if label in self._tools else NONE, odds is None or odds >= CLEAR
+        return label if label in self._tools else NONE, reply
 
-    async def _odds_of_a_call(self, tools: Sequence[ToolSpec]) -> float | None:
-        reply = await self._ask(first_token_of(filling(tools, self._exchanges, self._instructions)))
-        if not reply.cut_short:
-            raise Unconstrained(reply)
-        return first_token_odds(reply, OPENER)
-
-    async def _write(self, tools: Sequence[ToolSpec]) -> list[ToolCall]:
-        """The calls that have not been made yet."""
-        part = self._plans.get(self._key, {}).get(tools[0].name, self._current.question.content)
-        current = replace(self._current, question=replace(self._current.question, content=part))
-        reply = await self._ask(filling(tools, [*self._exchanges[:-1], current], self._instructions))
+    async def _write(self, tool: ToolSpec, margin: float = math.inf) -> list[ToolCall]:
+        """The calls that have not been made yet, unless the model hesitates over them by more than the margin."""
+        plan, question = self._plans.get(self._key), self._current.question
+        part = plan.parts.get(tool.name, question.content) if plan else question.content
+        current = replace(self._current, question=replace(question, content=part))
+        step = filling(tool, [*self._exchanges[:-1], current], self._instructions)
+        reply = await self._ask(step)
         written, _ = parse_calls(reply.message.content, self._tools)
         if reply.cut_short and not written:
             self._show(Notice("The model's call ran on to the length limit, so it was not made."))
         elif not written and "[]" not in reply.message.content:
             raise Unconstrained(reply)
+        if hesitation(reply, is_made_up=not any(supports(self._said, call.arguments) for call in written)) > margin:
+            return []
+        if len(written) == 1 and tool.parameters["properties"] and overlooks_a_name(written[0], part):
+            again = await self._ask(with_an_argument(step, tool))
+            written = parse_calls(again.message.content, self._tools)[0] or written
         calls = self._current.calls
-        for call in (
-            grounded(call, self._tools[call.name], self._said) for call in written if call.name in self._tools
-        ):
+        for call in (grounded(call, tool, self._said) for call in written if call.name == tool.name):
             if not any((call.name, call.arguments) == (made.name, made.arguments) for made in calls):
                 calls.append(call)
         return calls[len(self._current.calls) :]
 
     async def _answer(self) -> Reply:
-        reply = await self._ask(answering(self._request, self._exchanges), aloud=True)
-        answer = reply.message.content
-        if not self._request.answer_schema and (lines := corrections(answer, self._current.outcomes, self._said)):
-            note = "\n\n" + "\n".join(f"({line})" for line in lines)
-            self._show(Text(note))
-            reply = replace(reply, message=replace(reply.message, content=answer + note))
-        return reply
+        step, outcomes = answering(self._request, self._exchanges), self._current.outcomes
+        if self._request.answer_schema or not outcomes:
+            return await self._ask(step, self._show)
+        mender = Mender(outcomes, self._said)
 
-    async def _ask(self, step: Step, aloud: bool = False) -> Reply:
+        def show_mended(piece: Piece) -> None:
+            if not isinstance(piece, Text):
+                self._show(piece)
+            elif text := mender.feed(piece.text):
+                self._show(Text(text))
+
+        reply = await self._ask(step, show_mended)
+        rest = mender.feed("", is_last=True)
+        lines = corrections(mender.text, outcomes, self._said)
+        note = "\n" * bool(lines) + "".join(f"\n({line})" for line in lines)
+        if rest or note:
+            self._show(Text(rest + note))
+        return replace(reply, message=replace(reply.message, content=mender.text + note))
+
+    async def _ask(self, step: Step, show: Callable[[Piece], None] | None = None) -> Reply:
+        """Without `show`, only notices and progress reach the user."""
         async with aclosing(self._model.stream(step)) as pieces:
             async for piece in pieces:
                 if isinstance(piece, Reply):
                     reply = piece
-                elif aloud or isinstance(piece, Notice | Working):
-                    self._show(piece)
+                elif show or isinstance(piece, Notice | Working):
+                    (show or self._show)(piece)
         self._usages.append(reply.usage)
         return reply
 

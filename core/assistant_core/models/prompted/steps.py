@@ -1,12 +1,11 @@
 """What the steps of guided tool calling share."""
 
-import math
 from dataclasses import dataclass
 from enum import IntEnum
 
 from assistant_core.agent.agent import INSTRUCTIONS
 from assistant_core.messages import Message
-from assistant_core.models.protocol import Reply, Request
+from assistant_core.models.protocol import Request
 
 CUT = "⁂"  # in an opening, stands where whatever differs between conversations would begin
 CONVERSATION = Message("user", CUT)
@@ -27,15 +26,6 @@ class Step(Request):
     lane: Lane = Lane.CHAT
     openings: tuple[Request, ...] = ()  # starts of this request that hold nothing of the user's, shortest first
     opener: str = ""  # what the model would rather write before the JSON, for a server that can allow it
-
-
-def first_token_odds(reply: Reply, wanted: str) -> float | None:
-    """How likely the model was to begin as `wanted` does, left to itself. None if the server did not say."""
-    if not reply.logprobs or reply.message.reasoning:
-        return None
-    likely = reply.logprobs[0].get("top_logprobs") or []
-    starts = (one for one in likely if (token := one["token"].strip()) and wanted.startswith(token))
-    return sum(math.exp(one["logprob"]) for one in starts)
 
 
 def own_instructions(system: str) -> str:
