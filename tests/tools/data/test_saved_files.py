@@ -81,6 +81,12 @@ async def test_workbook_with_a_title_text_cells_and_a_total(query):
     assert result.detail.rows == ANSWER and "Left out as totals or remarks: 'Total, 1945.2'" in result.content
 
 
+async def test_stored_numbers_keep_their_value_beside_text_with_decimal_commas(query):
+    rows = [["a", "b"], ["1.500,00", 1.234], [-42.5, 2.345], ["-18,25 €", 1], [1.234, 1]]
+    [sums] = (await query("SELECT sum(a), sum(b) FROM s", "b.xlsx", workbook({"s": rows}))).detail.rows
+    assert [*map(Decimal, sums)] == [Decimal("1440.484"), Decimal("5.579")]
+
+
 async def test_a_merged_date_belongs_to_each_row_and_a_merged_amount_counts_once(query):
     rows = [[], [None, *HEADER], [None, date(2027, 1, 2), "a", 5], [None, None, "b", None]]
     data = workbook({"bank": rows}, merged=["B3:B4", "D3:D4"])

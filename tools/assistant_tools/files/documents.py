@@ -7,6 +7,7 @@ import threading
 import zipfile
 from collections.abc import Callable, Iterator
 from datetime import datetime, time
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from assistant_core.errors import ToolError
@@ -24,6 +25,7 @@ LARGEST_UNPACKED_MB = 1000
 UNCALCULATED = "Some formulas have no saved result, so their cells are empty. Open and save the workbook to fill them."
 
 _NO_RESULT = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+_HAS_COMMA = re.compile(r"\W*\d[\d. ]*,\d\d?\D{0,5}").fullmatch
 _pdfium = threading.Lock()  # the library is not safe to use from two threads
 
 
@@ -122,12 +124,22 @@ def _rows(sheet: "CalamineSheet", merged: list[tuple[Place, Place]]) -> Iterator
             continued.setdefault(number, []).append(column - left)
     above: list[Any] = []
     rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
-    for number, row in enumerate(rows):
+    head = list(islice(rows, 100))
+    with_commas = {at for row in head for at, cell in enumerate(row) if isinstance(cell, str) and _HAS_COMMA(cell)}
+    for number, row in enumerate(chain(head, rows)):
         for at in continued.get(number, ()):
             if at < len(above) and not isinstance(above[at], int | float):
                 row[at] = above[at]
         above = row
+        if with_commas:
+            row = [_beside_commas(c, at in with_commas) if isinstance(c, float) else c for at, c in enumerate(row)]
         yield list(map(_cell_text, row))
+
+
+def _beside_commas(number: float, is_among_them: bool) -> str:
+    """A stored number, in a sheet where others are text with a decimal comma, so that 1.234 would read as 1234."""
+    text = re.sub(r"\.\d{3}$", r"\g<0>0", _cell_text(number))
+    return text.replace(".", ",") if is_among_them else text
 
 
 def _cell_text(cell: object) -> str:
