@@ -1,5 +1,6 @@
 """The table of subcommands."""
 
+import os
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -11,6 +12,20 @@ from assistant_cli import __version__
 
 # Each name is a function or a group in the module of that name under `commands/`.
 COMMANDS = ("chat", "ask", "tools", "history", "memory", "audit", "workflow", "models", "config", "trust", "doctor")
+OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
+
+
+def run_app(arguments: list[str]) -> None:
+    """In a terminal, the chat is the default: `assistant -c` is `assistant chat -c`."""
+    first = arguments[0] if arguments else "-"
+    has_command = first in OWN_OPTIONS or any(word in COMMANDS for word in arguments)
+    is_completing = "_ASSISTANT_COMPLETE" in os.environ
+    if first.startswith("-") and not (has_command or is_completing) and os.isatty(0) and os.isatty(1):
+        first, arguments = "chat", ["chat", *arguments]
+    elif not first.startswith("-") and (" " in first or not first.isascii()):
+        typer.echo('Error: That is no command. To ask a question, write: assistant ask "..."', err=True)
+        sys.exit(2)
+    build_app([first] if first in COMMANDS else COMMANDS)(arguments, prog_name="assistant")  # one is quicker to build
 
 
 def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
@@ -42,6 +57,4 @@ def _bare(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     if context.invoked_subcommand is None:
-        if not (sys.stdin.isatty() and sys.stdout.isatty()):
-            context.fail("Without a terminal, name a command, such as `assistant ask`.")
-        build_app(["chat"])(["chat"], prog_name="assistant")
+        context.fail("Without a terminal, name a command, such as `assistant ask`.")

@@ -13,11 +13,10 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that lacks a character is no reason to fail
 
     from assistant_cli import lazy_sdk
-    from assistant_cli.app import COMMANDS, build_app
+    from assistant_cli.app import run_app
 
     lazy_sdk.install()
-    named = [name for name in sys.argv[1:2] if name in COMMANDS]  # the others need not be built
     try:
-        build_app(named or COMMANDS)(prog_name="assistant")
+        run_app(sys.argv[1:])
     finally:
         gc.freeze()  # spares the last collection

@@ -74,6 +74,12 @@ def test_tools_list_and_run(assistant):
     assert assistant("tools", "run", "calculate", "2^10").returncode == 2
 
 
+@pytest.mark.parametrize("arguments", [["What time is it?"], ["几点了"], []])
+def test_a_question_with_no_command_is_pointed_to_ask(assistant, arguments):
+    done = assistant(*arguments)
+    assert done.returncode == 2 and "assistant ask" in done.stderr
+
+
 def test_models(server, assistant):
     assert assistant("models").stdout == "scripted\n"
 

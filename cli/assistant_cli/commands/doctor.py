@@ -7,7 +7,7 @@ from assistant_cli.session.options import Options, with_options
 
 @with_options("model", "no_web", "debug")
 def doctor(options: Options) -> None:
-    """Try the model, each web service, mail, the sandboxes and the store, and say what to fix."""
+    """Find what needs fixing. It tries the model, each web service, mail, the sandboxes and the store."""
     from assistant_cli.reports.checks import checks_for, outcomes
     from assistant_cli.running import run
     from assistant_cli.session.opening import open_agent

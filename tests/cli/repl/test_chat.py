@@ -136,6 +136,11 @@ def test_last_pages_what_was_folded_and_copy_reaches_the_terminal(server, folder
     assert b"\x1b]52;c;" + base64.b64encode(b"ls -l") + b"\a" in terminal.raw
 
 
+def test_options_with_no_command_are_the_chats(server):
+    with Terminal("--no-tools") as terminal:
+        terminal.expect("scripted · no tools")
+
+
 def test_a_dumb_terminal_chats_without_escapes(server):
     with Terminal("chat", env={"TERM": "dumb"}) as terminal:
         terminal.expect("›")

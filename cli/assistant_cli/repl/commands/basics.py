@@ -14,7 +14,7 @@ from assistant_core.conversation.conversation import Conversation
 from assistant_core.conversation.window import fullness
 from assistant_core.errors import AssistantError, UsageError
 from assistant_core.models.protocol import Model
-from assistant_core.settings.providers import EMBEDDED
+from assistant_core.settings.providers import EMBEDDED, is_embedded
 
 if TYPE_CHECKING:
     from assistant_cli.repl.chat import Chat
@@ -60,8 +60,10 @@ async def switch_model(chat: "Chat", name: str) -> None:
         agent.model = before
         raise
     listed = chat.models.get(before.name) or await _listed(before)
-    if name not in listed and ":" not in name and (nearest := get_close_matches(name, listed, n=1)):
-        chat.say(f"The server does not list it. Did you mean {nearest[0]}?")
+    is_on_this_server = agent.model.name.rpartition(":")[2] == name and not is_embedded(name)
+    if is_on_this_server and listed and name not in listed:
+        nearest = get_close_matches(name, listed, n=1)
+        chat.say(f"The server does not list it.{f' Did you mean {nearest[0]}?' if nearest else ''}")
 
 
 async def model_names(chat: "Chat") -> list[str]:

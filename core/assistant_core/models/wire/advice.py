@@ -23,4 +23,5 @@ def explain(failure: Failure, connection: Connection, provider_name: str, model:
         return f"{url} does not answer as a model server ({said}). Check the base URL; most end in /v1."
     status = f" ({failure.status})" if failure.status not in (None, 200) else ""
     wait = f" It asks for a wait of {failure.retry_after:.0f} s." if failure.retry_after else ""
-    return f"{model or url} failed{status}: {said}.{wait}"
+    later = " Try again later, or set fallback_model." if failure.kind == "passing" else ""
+    return f"{model or url} failed{status}: {said}.{wait}{later}"
