@@ -42,7 +42,7 @@ def files(tmp_path_factory):
     config.unlink()
     config.write_text(json.dumps(changed))
     convert(folder, folder / "tools.gguf", "Q4_0", lambda *_: None)
-    yield {"native": folder / "tools.gguf", "prompted": weights.obtain(SMALL, "Q4_0", lambda _: None)}
+    yield {"native": folder / "tools.gguf", "prompted": weights.obtain(SMALL, "Q8_0", lambda _: None)}
     shutil.rmtree(folder)
 
 

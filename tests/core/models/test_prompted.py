@@ -103,6 +103,16 @@ async def test_a_call_that_builds_on_a_result_waits_for_it(llama, make_agent):
     assert llama.requests[4]["messages"][-1]["content"] == "48213\n\ndouble that number"
 
 
+async def test_a_fragment_of_a_question_gets_no_call_with_made_up_arguments(llama, make_agent):
+    counting = written(("stock", {"sku": "B-7"}))
+    doubling = written(("double", {"number": 9}))
+    llama.play(" stock\n", " double\n", " stock\n", doubling, counting, doubling, "48213")
+    assert (
+        await make_agent([stock, double]).run("Is there twice as much, and how many B-7 are left?")
+    ).answer == "48213"
+    assert ran == [("B-7", "")]
+
+
 async def test_a_repeat_that_differs_by_a_made_up_argument_is_dropped(llama, make_agent):
     wanted = ({"sku": "B-7"}, {"sku": "C-8"}, {"sku": "B-7", "shelf": "top"})
     llama.play(" stock\n", written(*(("stock", arguments) for arguments in wanted)), "48213 each")

@@ -46,8 +46,8 @@ class Engine:
         if all(device["type"] == processor for device in llama.get_device_info()):
             params.n_batch = params.n_ubatch = CPU_BATCH
             params.fit_params = False
-            # The weights are repacked as they load; mapped as well, they would be in memory twice.
-            params.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE
+            if "Q8_0" not in weights.name:  # others are repacked as they load, and would be in memory twice if mapped
+                params.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE
 
         try:
             self._server = llama.Server(params)

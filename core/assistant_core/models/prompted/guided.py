@@ -35,6 +35,7 @@ CLEAR = 0.45  # odds from which a part of a question gets a tool of its own
 class Plan(NamedTuple):
     parts: dict[str, str]  # the tools that a question needs, in order, each with its part of the question
     margin: float
+    main: str  # the tool for the question as a whole
 
 
 Plans = dict[str, Plan]
@@ -117,8 +118,11 @@ class Round:
         # One tool a round, so that each can build on the results of those before it.
         plan = await self._plan()
         for tool in (self._tools[name] for name in plan.parts if name in unused):
-            # A choice that rests on no examples needs the call to bear it out.
-            if calls := await self._write(tool, math.inf if tool.examples else plan.margin):
+            # A choice that rests on no examples needs the call to bear it out, the more so if made on a fragment.
+            calls = await self._write(tool, math.inf if tool.examples else plan.margin)
+            if not tool.examples and tool.name != plan.main:
+                calls = [call for call in calls if supports(self._said, call.arguments)]
+            if calls:
                 return calls
         return []
 
@@ -136,7 +140,7 @@ class Round:
                 earlier.append((part, name))
             shares = shares if len(shares) > 1 else {} if whole == NONE else {whole: question}
             self._plans.clear()
-            self._plans[self._key] = Plan(shares, margin_of(choice, self._tools))
+            self._plans[self._key] = Plan(shares, margin_of(choice, self._tools), whole)
         return self._plans[self._key]
 
     async def _sort(self, earlier: Sequence[Example], asked: str) -> tuple[str, Reply]:
