@@ -40,6 +40,7 @@ max((1+2)*3, 4) → 9 | 9.11 > 9.9 → false | 0.1+0.2 == 0.3 → true | 1/3 →
 1 GB to bit → 8000000000 bit | 1 acre to m^2 → 4046.8564224 m^2 | 60 rpm to Hz → 1 Hz | 5'11" to cm → 180.34 cm
 sin(30) → -0.988031624092862 (in radians; for degrees write sin(30°)) | asin(0.5) to degrees → 30° | tanh(1e6) → 1
 25/200 as percent → 12.5 percent | 5M / 2 → 2500000 | |3-5| + 1 1/2 → 3.5
+12 factorial → 479001600 | factorial of 4 → 24 | 5的阶乘 → 120 | 36 h * 3600 s/h → 129600 s | 90 min / 60 min/h → 1.5 h
 average of 12, 45, 78 and 105 → 60 | the sum of 1, 2, and 3 → 6 | max of 3 and 2^3 → 8
 2400 euros / 16 → 150 | 3万元 + 500元 → 30500 | $5 + 3 USD → 8
 round(1.55, ndigits=1) → 1.6 | 180° to rad → 3.14159265358979 rad

@@ -34,11 +34,12 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Show the log of tool calls, refused ones too."""
-    from assistant_cli.reports.stored import one_line, print_json, print_rows, the_store, when
+    from assistant_cli.reports.stored import print_json, print_rows, the_store, when
     from assistant_cli.views.view import call_text
     from assistant_core.conversation.export import timestamp
     from assistant_core.messages import ToolCall
     from assistant_core.storage.audit import logged_calls
+    from assistant_core.wording import one_line
 
     most = limit if limit is not None else 0 if as_json else SHOWN
     with the_store() as store:

@@ -29,9 +29,10 @@ def bare(context: Context) -> None:
 @app.command("list")
 def list_conversations(limit: Limit = 50, as_json: AsJson = False) -> None:
     """List the conversations, the latest first."""
-    from assistant_cli.reports.stored import counted, print_json, print_rows, the_store, when
+    from assistant_cli.reports.stored import print_json, print_rows, the_store, when
     from assistant_core.conversation.export import timestamp
     from assistant_core.storage.history import History
+    from assistant_core.wording import counted
 
     with the_store() as store:
         found = History(store).latest(limit)
@@ -104,9 +105,10 @@ def delete(
     yes: Annotated[bool, Option("-y", "--yes", help="Do not ask before deleting them all.")] = False,
 ) -> None:
     """Delete conversations for good."""
-    from assistant_cli.reports.stored import confirm, counted, the_store
+    from assistant_cli.reports.stored import confirm, the_store
     from assistant_core.errors import UsageError
     from assistant_core.storage.history import History
+    from assistant_core.wording import counted
 
     with the_store() as store:
         history = History(store)

@@ -48,9 +48,10 @@ def forget(
     yes: Annotated[bool, Option("-y", "--yes", help="Do not ask before forgetting them all.")] = False,
 ) -> None:
     """Delete memories for good."""
-    from assistant_cli.reports.stored import confirm, counted, the_store
+    from assistant_cli.reports.stored import confirm, the_store
     from assistant_core.errors import UsageError
     from assistant_core.storage.memories import Memories
+    from assistant_core.wording import counted
 
     with the_store() as store:
         memories = Memories(store)

@@ -22,6 +22,7 @@ from assistant_cli.terminal.keyboard import Keyboard, find_keyboard
 from assistant_core.conversation.window import take_measure
 from assistant_core.errors import AssistantError, UsageError
 from assistant_core.tooling.invoke import invoke
+from assistant_core.wording import counted
 
 NAMED_TOOLS = 2
 MOST_PIPED_LINES = 100  # more is surely a log, which must not become a request for each line
@@ -160,7 +161,7 @@ class Loop:
         agent = self.chat.agent
         names = list(agent.tools.usable(agent))
         listed = ", ".join(names[:NAMED_TOOLS]) + (", … (/tools)" if len(names) > NAMED_TOOLS else "")
-        tools = f"{len(names)} tool{'s' * (len(names) > 1)}: {listed}" if names else "no tools"
+        tools = f"{counted(len(names), 'tool')}: {listed}" if names else "no tools"
         lines = [f"{agent.model.name} · {tools}", "Type reset to start over, quit to leave, /help for the rest."]
         waiting = [*(["the piped input"] if self._piped.strip() else []), *(item.name for item in self._attached)]
         return "\n".join([*lines, *([f"Attached to your first message: {', '.join(waiting)}."] if waiting else [])])

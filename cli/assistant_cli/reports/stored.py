@@ -28,15 +28,6 @@ def when(seconds: float, form: str = "%Y-%m-%d %H:%M") -> str:
     return datetime.fromtimestamp(seconds).strftime(form)
 
 
-def counted(number: int, one: str, several: str = "") -> str:
-    return f"{number:,} {one if number == 1 else several or f'{one}s'}"
-
-
-def one_line(text: str, longest: int = 120) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= longest else f"{text[:longest]}…"
-
-
 def json_text(value: object) -> str:
     return storable(json.dumps(value, ensure_ascii=False, indent=2)) + "\n"
 

@@ -8,6 +8,7 @@ from rich.style import Style
 from assistant_cli.terminal.lines import BOLD, CYAN, DIM, GREEN, RED, Line, clip, hang, styled, trimmed, wrap
 from assistant_cli.terminal.tables import text_table
 from assistant_core.tooling.result import Checklist, Detail, Diff, Table
+from assistant_core.wording import counted
 
 FOLDED_ROWS, FOLDED_CELL = 10, 60
 FOLDED_DIFF = 16
@@ -45,7 +46,7 @@ def detail_lines(detail: Detail | str, width: int, whole: bool) -> list[Line]:
 
 
 def more(count: int = 0, unit: str = "") -> Line:
-    return [Segment(f"… {count:,} more {unit}{'s' * (count > 1)} (/last)" if count else "… (/last)", DIM)]
+    return [Segment(f"… {counted(count, f'more {unit}')} (/last)" if count else "… (/last)", DIM)]
 
 
 def _folded_table(columns: Sequence[str], rows: Sequence[Sequence[str]], width: int) -> list[Line]:

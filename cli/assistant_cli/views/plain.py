@@ -7,6 +7,7 @@ from typing import TextIO
 from assistant_cli.stdio.streams import warn, write
 from assistant_cli.views.view import call_text, duration
 from assistant_core.events import Done, Drafting, Event, Nested, Notice, Text, ToolFinished, ToolStarted, Working
+from assistant_core.wording import one_line
 
 # "Let me look that up" before a call is not the answer, and a pipe cannot take text back. So the start of each reply
 # is held until it is too long for such a remark, or the model falls silent.
@@ -30,8 +31,8 @@ class Activity:
                 self(inner, indent + "  ")
             case ToolFinished(call, result, seconds) if not self.quiet:
                 took = f"  {duration(seconds)}" if seconds >= 0.05 else ""
-                outcome = ("error: " if result.is_error else "") + _clipped(result.summary or result.content)
-                warn(f"{indent}● {_clipped(call_text(call))}{took}\n{indent}  └ {outcome}")
+                outcome = ("error: " if result.is_error else "") + one_line(result.summary or result.content, WIDEST)
+                warn(f"{indent}● {one_line(call_text(call), WIDEST)}{took}\n{indent}  └ {outcome}")
             case Working(label, done, total) if not self.quiet:
                 tenths = done * 10 // total if total else 10
                 if self._tenths.get(label) != tenths:
@@ -91,8 +92,3 @@ class PlainView:
         if self._line_is_open:
             self._line_is_open = False
             write(self._out, "\n")
-
-
-def _clipped(text: str) -> str:
-    line = " ".join(text[: WIDEST * 2].split())
-    return line if len(line) <= WIDEST and len(text) <= WIDEST * 2 else line[:WIDEST] + "…"

@@ -62,9 +62,8 @@ class AnswerSchema:
 
         try:
             value = from_json(text, allow_inf_nan=False)
-            return "; ".join(f"{error.json_path}: {error.message}" for error in self._validator.iter_errors(value))[
-                :500
-            ]
+            faults = (f"{error.json_path}: {error.message}" for error in self._validator.iter_errors(value))
+            return "; ".join(faults)[:500]
         except ValueError as error:
             return f"it is not JSON, {error}"
         except Unresolvable as error:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from assistant_core.events import Emit, Notice
 from assistant_core.messages import Attachment, estimate_tokens
+from assistant_core.wording import counted
 
 if TYPE_CHECKING:
     from assistant_core.agent.agent import Agent
@@ -32,7 +33,7 @@ async def reminder(agent: "Agent", prompt: str, given: Sequence[Attachment], emi
             budget -= cost
     if not lines:
         return []
-    emit(Notice(f"Recalled {len(lines)} {'memory' if len(lines) == 1 else 'memories'}."))
+    emit(Notice(f"Recalled {counted(len(lines), 'memory', 'memories')}."))
     return [Attachment(MEMORIES, agent.secrets.mask("\n".join([HEADING, *lines])))]
 
 

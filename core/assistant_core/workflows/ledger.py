@@ -27,14 +27,8 @@ class Ledger:
     def __init__(
         self, engine: Engine, run: str, step: Step, blank: Batch, job: Callable[[int], Job], decide: Decide
     ) -> None:
-        self._engine, self._run, self._step, self._blank, self._job, self._decide = (
-            engine,
-            run,
-            step,
-            blank,
-            job,
-            decide,
-        )
+        self._engine, self._run, self._step = engine, run, step
+        self._blank, self._job, self._decide = blank, job, decide
         self._prefix = f"{run}/{step.id}/"
         self._count = 0  # of batches ever made for this step
         self._out: set[str] = set()

@@ -144,6 +144,18 @@ async def test_a_failed_call_is_tried_again_with_the_advice(llama, make_agent):
     assert "like B-7" in json.dumps(llama.requests[2]) and "like B-7" not in json.dumps(llama.requests[3])
 
 
+async def test_a_second_try_that_only_copies_the_errors_example_is_not_made(llama, make_agent):
+    @tool(effect="read", examples=[("Who is in room 4?", {"room": "4"})])
+    def guest(room: str) -> str:
+        """Who has a room."""
+        ran.append(room)
+        raise ToolError("Write it like 12.")
+
+    llama.play(" guest\n", written(("guest", {"room": "attic"})), written(("guest", {"room": "12"})), "Sorry.")
+    assert (await make_agent([guest]).run("Who is in the attic?")).answer == "Sorry."
+    assert ran == ["attic"]
+
+
 async def test_a_failed_call_is_handed_to_the_tool_that_its_advice_names(llama, make_agent):
     @tool(effect="read")
     def old_stock(sku: str) -> int:

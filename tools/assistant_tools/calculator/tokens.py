@@ -36,6 +36,8 @@ OTHER_WORDS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"√|根号|\bsquare root of\b": " sqrt ",
     r"\*\*|\bto the power of\b": "^",
     r"\bto the (\d+)(?:st|nd|rd|th)(?: power)?|的(\d+)次[方幂]": r"^\1\2",
+    r"(?<=[\d)]) ?factorial\b(?! ?\()|的阶乘": "!",
+    r"\bfactorial of\b": "factorial",
     r"\bsquared\b|的平方(?!根)": "^2",
     r"\bcubed\b|的立方(?!根)": "^3",
     r"[×·⋅∗✕]|\btimes\b|\bmultiplied by\b|乘以?|(?<=[\d)])\s*(?<!\b0)x(?=\s*[\d(])": "*",

@@ -75,7 +75,10 @@ class Quantity:
 
     def times(self, other: "Quantity", exponent: int = 1) -> "Quantity":
         """The product, or with an exponent of -1 the quotient. Like units merge: km/h times min is in km."""
-        other = other.to(tuple((self._like(name), count) for name, count in other.unit))
+        # But a factor such as s/h is there to change the unit, so what it brings in stays.
+        is_factor = len(other.unit) == 2 and len({_dimension(name) for name, _ in other.unit}) == 1
+        merged = ((name if is_factor and n * exponent > 0 else self._like(name), n) for name, n in other.unit)
+        other = other.to(tuple(merged))
         counts = Counter(dict(self.unit))
         for name, count in other.unit:
             counts[name] += count * exponent

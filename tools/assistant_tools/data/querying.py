@@ -7,11 +7,12 @@ from typing import Protocol
 
 from assistant_core import Context, Result, ToolError
 from assistant_core.settings.sections.data import Data
+from assistant_core.wording import counted
 from assistant_tools.data import sources
 from assistant_tools.data.databases.connection import connect
 from assistant_tools.data.rows import Outline, QueryFailed, Rows, as_result
 from assistant_tools.files.listing import fitted
-from assistant_tools.files.opening import counted, existing, shown
+from assistant_tools.files.opening import existing, shown
 from assistant_tools.files.stopping import Stop
 
 LONGEST_REMINDER = 3000

@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from assistant_core import Result
 from assistant_core.tooling.result import Table
-from assistant_tools.files.opening import counted
+from assistant_core.wording import counted
 
 ROOM_FOR_REMARKS = 250
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from assistant_core import Context, Result, ToolError
+from assistant_core.wording import counted
 from assistant_tools.data.databases.connection import Connection, connect
 from assistant_tools.data.rows import QueryFailed
 from assistant_tools.data.sources import Database, locate_database
 from assistant_tools.data.statements import split, verb
-from assistant_tools.files.opening import counted, shown
+from assistant_tools.files.opening import shown
 from assistant_tools.files.stopping import Stop
 
 DONE = {"INSERT": "inserted", "UPDATE": "updated", "DELETE": "deleted", "REPLACE": "replaced"}

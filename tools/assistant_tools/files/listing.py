@@ -5,7 +5,8 @@ from datetime import datetime
 from pathlib import Path
 
 from assistant_core import Context, Result
-from assistant_tools.files.opening import counted, existing, shown, size_text
+from assistant_core.wording import counted
+from assistant_tools.files.opening import existing, shown, size_text
 from assistant_tools.files.walking import Walk
 
 MOST_ENTRIES = 500

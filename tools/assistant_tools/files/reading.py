@@ -5,8 +5,9 @@ from typing import TextIO
 
 from assistant_core import Context, Result, ToolError
 from assistant_core.errors import UsageError
+from assistant_core.wording import counted
 from assistant_tools.files.listing import list_folder
-from assistant_tools.files.opening import counted, encodings_for, existing, explained, open_text, size_text
+from assistant_tools.files.opening import encodings_for, existing, explained, open_text, size_text
 
 BLOCK = 1 << 18
 ROOM_FOR_NOTES = 300

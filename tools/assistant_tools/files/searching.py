@@ -10,9 +10,10 @@ import regex
 
 from assistant_core import AssistantError, Context, Result, ToolError
 from assistant_core.text import decode, is_binary
+from assistant_core.wording import counted
 from assistant_tools.files.documents import READERS
 from assistant_tools.files.listing import fitted
-from assistant_tools.files.opening import UTF_16_MARKS, counted, existing, explained, open_text, shown
+from assistant_tools.files.opening import UTF_16_MARKS, existing, explained, open_text, shown
 from assistant_tools.files.stopping import Stop
 from assistant_tools.files.walking import Walk
 

@@ -11,8 +11,9 @@ from assistant_core import Context, Result, ToolError
 from assistant_core.atomic import write_atomically
 from assistant_core.text import Decoded, decode
 from assistant_core.tooling.result import Diff
+from assistant_core.wording import counted
 from assistant_tools.files.documents import READERS
-from assistant_tools.files.opening import counted, existing, explained, read_whole, shown
+from assistant_tools.files.opening import existing, explained, read_whole, shown
 
 LARGEST_MB = 50
 CONTEXT_LINES = 3

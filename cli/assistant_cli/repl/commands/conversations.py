@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from assistant_cli.repl.commands.command import Command
-from assistant_cli.reports.stored import counted, one_line, when
+from assistant_cli.reports.stored import when
 from assistant_cli.views.view import call_text
 from assistant_core.conversation import compaction
 from assistant_core.conversation.conversation import Conversation
 from assistant_core.conversation.undo import undo
 from assistant_core.errors import UsageError
 from assistant_core.storage.history import History
+from assistant_core.wording import counted, one_line
 
 if TYPE_CHECKING:
     from assistant_cli.repl.chat import Chat

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from assistant_cli.repl.commands.command import Command
 from assistant_core.settings.roles import all_roles, role_named
+from assistant_core.wording import counted
 
 if TYPE_CHECKING:
     from assistant_cli.repl.chat import Chat
@@ -31,7 +32,7 @@ async def save_workflow(chat: "Chat", name: str) -> None:
     from assistant_core.workflows.saved import save_last_turn
 
     path, steps = save_last_turn(name, chat.agent.conversation.messages, chat.agent.secrets)
-    chat.say(f"Saved {steps} step{'s' * (steps != 1)} in {path}\nRun it with: assistant workflow run {name}")
+    chat.say(f"Saved {counted(steps, 'step')} in {path}\nRun it with: assistant workflow run {name}")
 
 
 COMMANDS = [

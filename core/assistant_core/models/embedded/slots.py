@@ -68,7 +68,7 @@ class SlottedModel(ServerModel):
             async with aclosing(self.connection.events(f"{self._engine.url}/completion", reading)) as events:
                 async for event in events:
                     if (progress := event.get("prompt_progress")) and progress["total"] >= LONG_PROMPT:
-                        yield Working("Learning the tools, once", progress["processed"], progress["total"])
+                        yield Working("Warming up (first use only)", progress["processed"], progress["total"])
             folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             partial = folder / f"{os.getpid()}.partial"
             try:
@@ -90,9 +90,8 @@ class SlottedModel(ServerModel):
         return False
 
     async def _rendered(self, opening: Request) -> str:
-        body = chat.body(opening, Dialect("", "", set(), self._settings, {tool.name for tool in opening.tools})) | {
-            "stream": False
-        }
+        dialect = Dialect("", "", set(), self._settings, {tool.name for tool in opening.tools})
+        body = chat.body(opening, dialect) | {"stream": False}
         prompt: str = (await self.connection.post(f"{self._engine.url}/apply-template", body))["prompt"]
         return prompt.partition(CUT)[0].rstrip()  # white space may become one token with what follows it
 

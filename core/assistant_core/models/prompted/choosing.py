@@ -44,6 +44,8 @@ NEED_NONE = (
     "Give me some ideas for dinner.",
     "Great, thank you.",
 )
+# Put just before a question that has its text with it, which otherwise draws a tool for reading files.
+NEED_ONLY_THE_TEXT = (f"{ATTACHED} Sum it up in a line.", f"{ATTACHED} Explain this.")
 
 # Where one request may end and another begin. What starts as a statement only adds to the request before it.
 _JOINT = re.compile(
@@ -61,6 +63,8 @@ Example = tuple[str, str]  # a request, and its tool
 def choosing(tools: Sequence[ToolSpec], earlier: Sequence[Example], asked: str) -> Step:
     # A model leans to what it read last, which makes up for a tool's lack of examples.
     listed, described = _lines(_examples(tools)), _lines(_descriptions(tools))
+    if asked.startswith(ATTACHED):
+        earlier = [*((example, NONE) for example in NEED_ONLY_THE_TEXT), *earlier]
     labels = " | ".join(json.dumps(label, ensure_ascii=False) for label in (NONE, *(tool.name for tool in tools)))
     starts = dict.fromkeys([listed, listed + described])
     return Step(

@@ -111,7 +111,8 @@ class Round:
             advised = [name for name in re.findall(r"\w+_\w+", last.result.content) if name in unused][:1]
             names = [last.call.name, *advised] if tries == 1 else advised or [last.call.name]
             for name in names if tries < TRIES else ():
-                if calls := await self._write(self._tools[name]):
+                # A small model tends to copy the example in the error.
+                if calls := [call for call in await self._write(self._tools[name]) if self._is_to_the_point(call)]:
                     return calls
         if not unused:
             return []
@@ -125,6 +126,11 @@ class Round:
             if calls:
                 return calls
         return []
+
+    def _is_to_the_point(self, call: ToolCall) -> bool:
+        """Whether a call has no argument, or one that is like the question's words or an earlier call's."""
+        asked = f"{self._current.question.text} {[[*made.arguments.values()] for made in self._current.calls]}"
+        return not call.arguments or any(supports(asked, value) for value in call.arguments.values())
 
     async def _plan(self) -> Plan:
         if self._key not in self._plans:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from assistant_core import Result
+from assistant_core.wording import counted
 from assistant_tools.web.service import Source
 
 LONGEST_SNIPPET = 400
@@ -47,7 +48,7 @@ def listed(hits: Iterable[Hit], most: int, subject: str, source: Source, *, as_n
             plain(hit.snippet),
         ]
         entries.append("\n".join(filter(None, lines)))
-    count = f"{len(shown)} result{'s' * (len(shown) > 1)}"
+    count = counted(len(shown), "result")
     summary = f"{count} from {source.name}: {plain(shown[0].title)}"
     return Result("\n\n".join([*entries, str(source)]), summary)
 
