@@ -46,13 +46,14 @@ def chat(options):
 
 
 def spans(row):
-    """Each character is placed in its cell, so the columns hold in any font."""
-    visible = [(column, cell) for column, cell in enumerate(row) if cell.data.strip()]
-    for (colour, is_bold, is_dim), run in groupby(visible, lambda item: (item[1].fg, item[1].bold, item[1].blink)):
+    """Each word is placed at its column, so the columns hold in any font."""
+    placed = [(column, cell) for column, cell in enumerate(row) if cell.data]
+    runs = groupby(placed, lambda item: (item[1].data.isspace(), item[1].fg, item[1].bold, item[1].blink))
+    for (is_space, colour, is_bold, is_dim), run in runs:
         columns, cells = zip(*run, strict=True)
-        places = " ".join(str(MARGIN + column * CELL_WIDTH) for column in columns)
         look = f'fill="{COLOURS[colour]}"' + ' font-weight="bold"' * is_bold + ' fill-opacity=".6"' * is_dim
-        yield f'<tspan x="{places}" {look}>{escape("".join(cell.data[0] for cell in cells))}</tspan>'
+        text = escape("".join(cell.data for cell in cells))
+        yield " " if is_space else f'<tspan x="{MARGIN + columns[0] * CELL_WIDTH}" {look}>{text}</tspan>'
 
 
 def picture(rows):
@@ -68,4 +69,6 @@ def picture(rows):
 
 
 if __name__ == "__main__":
-    (DOCS / "screenshot.svg").write_text(picture(chat(sys.argv[1:] or ["-m", "local"])), encoding="utf-8")
+    (DOCS / "screenshot.svg").write_text(
+        picture(chat(sys.argv[1:] or ["-m", "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"])), encoding="utf-8"
+    )

@@ -12,12 +12,18 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[2]))
+from support.terminal import Terminal
 
 QUESTIONS = ["What is 8912 / 16?", "What time is it in Cairo?", "How many centimetres is 14 inches?"]
+SMALL_TALK = ["Hello!", "Who wrote Hamlet?", "Thanks."]
 
 
 def start(model, question, folder, **variables):
-    command = [sys.executable, "-m", "assistant_cli", "ask", "-m", model, "--output-format", "stream-json", question]
+    command = [sys.executable, "-m", "assistant_cli", "ask", "--no-web", "-m", model, question]
+    command += ["--output-format", "stream-json"]
     environment = os.environ | {"ASSISTANT_HOME": folder} | variables
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, cwd=folder, env=environment)
 
@@ -28,6 +34,18 @@ def timed(*arguments, **variables):
         if b'"tool_result"' not in process.communicate()[0]:
             raise SystemExit("No tool was called.")
     return time.perf_counter() - started
+
+
+def chat_turns(model, folder):
+    """Seconds from Enter to the next prompt, for the questions and for the small talk, asked in turns."""
+    seconds = []
+    with Terminal("chat", "--no-web", "-m", model, env={"ASSISTANT_HOME": folder}, patience=600) as terminal:
+        for line in ["Hi", *(line for pair in zip(QUESTIONS, SMALL_TALK, strict=True) for line in pair)]:
+            terminal.enter(line)
+            started = time.perf_counter()
+            terminal.ready()
+            seconds.append(time.perf_counter() - started)
+    return seconds[1::2], seconds[2::2]  # the first turn loads the model
 
 
 def interrupted(model, folder):
@@ -47,6 +65,8 @@ if __name__ == "__main__":
         for question in QUESTIONS[:2]:  # fills the prompt cache
             timed(model, question, folder)
         print(f"ask, median: {statistics.median(timed(model, question, folder) for question in QUESTIONS):.1f} s")
+        with_tool, without = map(statistics.median, chat_turns(model, folder))
+        print(f"a turn of the chat, median: {with_tool:.1f} s with a tool, {without:.1f} s without")
         cold = timed(model, QUESTIONS[0], folder, ASSISTANT_LOCAL_PROMPT_CACHE="false")
         print(f"ask, without the prompt cache: {cold:.1f} s")
         print(f"from Ctrl-C to exit: {interrupted(model, folder):.2f} s")
