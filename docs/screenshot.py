@@ -70,5 +70,5 @@ def picture(rows):
 
 if __name__ == "__main__":
     (DOCS / "screenshot.svg").write_text(
-        picture(chat(sys.argv[1:] or ["-m", "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"])), encoding="utf-8"
+        picture(chat(sys.argv[1:] or ["--no-web", "-m", "local:HuggingFaceTB/SmolLM2-1.7B-Instruct"])), encoding="utf-8"
     )
