@@ -102,7 +102,7 @@ class Records:
         return (len(cells) == 1 or bool(self._after)) and self._is_remark(row, cells)
 
     def _is_total(self, row: Row, cells: dict[int, str]) -> bool:
-        labels = {at: text for at, text in cells.items() if _may_be_a_sum(text)}
+        labels = {at: plain for at, text in cells.items() if _may_be_a_sum(plain := " ".join(text.split()))}
         if not labels:
             return False
         at, label = next(iter(labels.items()))

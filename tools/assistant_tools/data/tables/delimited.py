@@ -104,7 +104,8 @@ def _watch(layout: Layout, care: Care, have_first_values: bool) -> str:
         WHEN {label} < ':' AND NOT suffix({label}, '计') THEN true
         WHEN {label} IS NULL THEN {if_empty}
         WHEN NOT ({has_word}) THEN true
-        WHEN regexp_full_match({label}, {literal(MAY_BE_A_SUM)}) THEN error('A CSV row may be a total')
+        WHEN regexp_full_match(replace({label}, chr(160), ' '), {literal(MAY_BE_A_SUM)})
+            THEN error('A CSV row may be a total')
         ELSE true END"""
 
 
