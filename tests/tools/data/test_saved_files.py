@@ -232,6 +232,8 @@ UNDATED = "Item,Amount\nFood,1.00\nRent,2.00\n"
         (DATED + "2027-01-31,本月合计,3.00,EUR\n2027-02-01,Total,4.00,EUR", 7, 3),
         (DATED + "2027-01-31,Closing balance,3.00,EUR", 3, 2),
         (DATED + "2027-01-31,Closing balance,503.00,EUR", 3, 2),
+        (DATED + "2027-01-31,New Balance,90.00,EUR", 93, 3),
+        (DATED + "\nNew balance,,503.00,", 3, 2),
         (DATED + "2027-01-31,Closing\u00a0balance,503.00,EUR", 3, 2),
         (DATED.replace("2027-01-01", "2027-01-01,Opening balance,500.00,EUR\n2027-01-01"), 3, 2),
         ("Date,Figure,Amount\n" + "2027-01-01,Closing balance,7\n2027-01-01,Fees,1\n" * 3, 24, 6),

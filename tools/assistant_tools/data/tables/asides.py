@@ -11,7 +11,7 @@ from assistant_tools.data.tables.layout import Layout
 from assistant_tools.data.tables.sums import Sums
 
 _SUM = (
-    r"(grand|sub)[- ]?totals?|totals|(opening|closing|beginning|starting|ending|previous|new) balance"
+    r"(grand|sub)[- ]?totals?|totals|(opening|closing|beginning|starting|ending|previous) balance"
     r"|balance (brought|carried) forward|zwischensumme|gesamtsumme|(anfangs|end)saldo"
     r"|(本[页月年期]|收入|支出)?[合总小累][ 　]*计|期[初末]余额"
 )
