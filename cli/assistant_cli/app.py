@@ -1,6 +1,5 @@
 """The table of subcommands."""
 
-import os
 import sys
 from collections.abc import Iterable
 from importlib import import_module
@@ -9,20 +8,12 @@ from typing import Annotated
 import typer
 
 from assistant_cli import __version__
-
-# Each name is a function or a group in the module of that name under `commands/`.
-COMMANDS = ("chat", "ask", "tools", "history", "memory", "audit", "workflow", "models", "config", "trust", "doctor")
-OWN_OPTIONS = ("-h", "--help", "--version", "--install-completion", "--show-completion")
+from assistant_cli.arguments import COMMANDS, HELP
 
 
 def run_app(arguments: list[str]) -> None:
-    """In a terminal, the chat is the default: `assistant -c` is `assistant chat -c`."""
     first = arguments[0] if arguments else "-"
-    has_command = first in OWN_OPTIONS or any(word in COMMANDS for word in arguments)
-    is_completing = "_ASSISTANT_COMPLETE" in os.environ
-    if first.startswith("-") and not (has_command or is_completing) and os.isatty(0) and os.isatty(1):
-        first, arguments = "chat", ["chat", *arguments]
-    elif not first.startswith("-") and (" " in first or not first.isascii()):
+    if not first.startswith("-") and (" " in first or not first.isascii()):
         typer.echo('Error: That is no command. To ask a question, write: assistant ask "..."', err=True)
         sys.exit(2)
     build_app([first] if first in COMMANDS else COMMANDS)(arguments, prog_name="assistant")  # one is quicker to build
@@ -35,7 +26,7 @@ def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
         help="A chat assistant whose model can act: it calls real tools and shows each call.",
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": HELP},
     )
     for name in names:
         module = import_module(f"assistant_cli.commands.{name}")

@@ -23,6 +23,7 @@ ASSISTANT = [sys.executable, "-P", "-m", "assistant_cli"]
 COMMAND = shlex.join(ASSISTANT)  # for use in a `shell` line
 ENTER, TAB, ESCAPE, UP, DOWN = "\r", "\t", "\x1b", "\x1b[A", "\x1b[B"
 CTRL_C, CTRL_D, CTRL_G, CTRL_J, CTRL_R = "\x03", "\x04", "\x07", "\n", "\x12"
+STARTING = "Starting…"  # above the prompt, until the chat is open
 # Makes the terminal the controlling one, as a login does, and then becomes the command.
 LOGIN = "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"
 
@@ -130,7 +131,8 @@ class Terminal:
     def _is_ready(self):
         cursor = self.screen.cursor
         row = self.screen.buffer[cursor.y]
-        return not cursor.hidden and cursor.x == 2 and "".join(cell.data for cell in row.values()).strip() == "›"
+        is_empty = cursor.x == 2 and "".join(cell.data for cell in row.values()).strip() == "›"
+        return is_empty and not cursor.hidden and STARTING not in self.text
 
     def _read(self):
         if not select.select([self.fd], [], [], 0.05)[0]:

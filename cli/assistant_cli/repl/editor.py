@@ -11,13 +11,14 @@ from prompt_toolkit.styles import Style
 
 from assistant_cli.repl.chat import Chat
 from assistant_cli.repl.completion import ChatCompleter
+from assistant_cli.repl.draft import PROMPT
 from assistant_cli.stdio.streams import inert
 from assistant_cli.terminal.keyboard import Keyboard
 from assistant_core import Agent
 from assistant_core.conversation.window import fullness
 from assistant_core.storage.store import Store
 
-STYLE = Style.from_dict({"prompt": "bold ansicyan", "bottom-toolbar": "noreverse dim"})
+STYLE = Style.from_dict({"bottom-toolbar": "noreverse dim"})
 MENU_ROWS = 5
 
 
@@ -39,7 +40,7 @@ class Editor:
     def __init__(self, chat: Chat, keyboard: Keyboard) -> None:
         self._agent, self._keyboard = chat.agent, keyboard
         self._session: PromptSession[str] = PromptSession(
-            [("class:prompt", "› ")],
+            [PROMPT],
             multiline=True,
             prompt_continuation="  ",
             history=StoredPrompts(chat.agent.store),
@@ -55,17 +56,19 @@ class Editor:
 
     async def read(self, meanwhile: Callable[[], Awaitable[None]]) -> str | None:
         """The next message, or None when the user leaves. `meanwhile` runs once the prompt is drawn."""
-        session = self._session
+        session, typed_ahead = self._session, self._keyboard.hand_over()
 
         async def prepare() -> None:
+            session.app.key_processor.feed_multiple(typed_ahead)
+            session.app.key_processor.process_keys()
             await meanwhile()
             session.bottom_toolbar = status(self._agent)
             session.app.invalidate()
 
         def once_drawn() -> None:
+            session.default_buffer.load_history_if_not_yet_loaded()  # first, or an early ↑ would find nothing
             session.app.create_background_task(prepare())
 
-        self._keyboard.hand_over()
         try:
             return await session.prompt_async(
                 bottom_toolbar=status(self._agent),

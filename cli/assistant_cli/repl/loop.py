@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from assistant_cli.repl.chat import Chat
+from assistant_cli.repl.draft import draft
 from assistant_cli.repl.editor import Editor
 from assistant_cli.running import CUT_SHORT
 from assistant_cli.session.opening import ensure_model, open_agent
@@ -37,6 +38,7 @@ async def converse(options: Options, prompt: str) -> int:
         loop = Loop(chat, options.attach or [], piped)
         if chat.keyboard is None:
             return await loop.follow(prompt)
+        draft.end()
         os.dup2(chat.keyboard.input.fileno(), 0)  # the pipe is spent, and $EDITOR needs the keys
         with chat.keyboard.held():
             await loop.talk(chat.keyboard, prompt)

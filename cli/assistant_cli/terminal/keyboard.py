@@ -90,12 +90,12 @@ class Keyboard:
         keys = self.input.read_keys()
         if keys and keys[-1].key == Keys.ControlJ:
             keys[-1] = KeyPress(Keys.Enter, "\r")
-        self._keep(keys)
+        store_typeahead(self.input, keys)
 
-    def hand_over(self) -> None:
-        """Give the kept keys to the next prompt."""
-        store_typeahead(self.input, self._kept + get_typeahead(self.input))
-        self._kept = []
+    def hand_over(self) -> list[KeyPress]:
+        """The kept keys, for the next prompt."""
+        keys, self._kept = self._kept + get_typeahead(self.input), []
+        return keys
 
     @property
     def typed(self) -> str:
