@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support.server import calls
+from support.server import ModelServer, calls
 
 REPORT_MODULES = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
 HEAVY = {
@@ -43,7 +43,8 @@ def test_a_question_in_a_pipe_loads_only_what_it_needs(server):
     server.play(calls(("get_current_time", {})), "Now.")
     loaded = loaded_by("ask", "Go.")
     assert "openai" in loaded
-    assert not loaded & {*HEAVY, "prompt_toolkit", "rich", "genai_prices", "openai.types.responses.response"}
+    assert not loaded & {*HEAVY, "prompt_toolkit", "rich", "genai_prices"}
+    assert not loaded & {"openai.types.chat.chat_completion", "openai.lib.azure"}
 
 
 def test_the_whole_sdk_works_with_its_types_loaded_lazily(server):
@@ -63,6 +64,24 @@ print(ResponseStreamEvent is not None, openai.types.Model.__name__)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout == "True Model\n", done.stderr
+
+
+def test_a_users_tool_can_set_the_sdk_up_and_use_it_from_many_threads(assistant, folder):
+    with ModelServer("From the tool's own server.") as theirs:
+        (folder / "mine.py").write_text(f"""
+from concurrent.futures import ThreadPoolExecutor
+import openai
+openai.base_url, openai.api_key = "{theirs.url}/", "the-tools-key"
+
+def consult():
+    "Ask another model."
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(lambda _: openai.AzureOpenAI, range(8)))) == 1
+    assert not hasattr(openai, "nothing") and not hasattr(openai.types, "Nothing")
+    return next(openai.chat.completions.create(model="m", messages=[], stream=True)).choices[0].delta.content
+""")
+        done = assistant("tools", "run", "--functions", "mine.py", "-y", "consult")
+    assert done.stdout == "From the tool's own server.\n", done.stderr
 
 
 def test_tools_list_and_run(assistant):

@@ -29,7 +29,7 @@ CONNECT_SECONDS = 10
 def warm_up() -> None:
     """Import the SDK ahead of the first request, as while the user types. Safe in a thread."""
     import httpcore2  # noqa: F401
-    import openai  # noqa: F401
+    from openai import AsyncOpenAI  # noqa: F401
 
 
 @dataclass
