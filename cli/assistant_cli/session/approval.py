@@ -21,6 +21,8 @@ def approver(view: View | None = None) -> Approve | None:
         from assistant_cli.terminal.keyboard import find_keyboard
         from assistant_cli.terminal.view import TerminalView
 
+        if isinstance(view, TerminalView):
+            view.calls.note_preview(question)
         async with one_at_a_time:
             with view.paused() if isinstance(view, TerminalView) else nullcontext():
                 keyboard = find_keyboard()

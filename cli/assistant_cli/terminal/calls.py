@@ -10,7 +10,8 @@ from assistant_cli.terminal.lines import BOLD, CYAN, DIM, GREEN, RED, Line, clip
 from assistant_cli.views.view import call_text, duration
 from assistant_core.events import Event, Nested, Text, ToolFinished, ToolStarted
 from assistant_core.messages import ToolCall
-from assistant_core.tooling.result import Result
+from assistant_core.permissions.approval import Question
+from assistant_core.tooling.result import Detail, Result
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 ARGUMENT_LINES, RESULT_LINES, ERROR_LINES = 3, 4, 8
@@ -26,6 +27,7 @@ class Call:
     seconds: float = 0
     started: float = field(default_factory=time.monotonic)
     steps: "Calls" = field(default_factory=lambda: Calls())  # what its sub-agent has done
+    approved: str | Detail | None = None  # the preview that the user has just read
     said: str = ""  # the end of what its sub-agent is saying
 
     def __post_init__(self) -> None:
@@ -58,7 +60,8 @@ class Call:
             text = (result.content if whole else result.summary or result.content) or "(nothing)"
             most = None if whole else ERROR_LINES if result.is_error else RESULT_LINES
             outcome = text_lines(text, width - 4, RED if result.is_error else None if whole else DIM, most)
-            outcome += detail_lines(result.detail, width - 4, whole) if result.detail else []
+            if result.detail and (whole or result.detail != self.approved):
+                outcome += detail_lines(result.detail, width - 4, whole)
             under += hang([Segment("└ ", DIM)], outcome)
         return self.heading(width, whole) + hang(INDENT, under)
 
@@ -85,6 +88,12 @@ class Calls:
             case Nested(_, inner):
                 return self.note(inner)
         return None
+
+    def note_preview(self, question: Question) -> None:
+        for call in self.running.values():
+            call.steps.note_preview(question)
+        if asking := self.running.get(question.call.id):
+            asking.approved = question.preview
 
     def discount(self, seconds: float) -> None:
         """The time that the user took to answer is not the tools'."""

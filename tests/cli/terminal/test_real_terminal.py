@@ -105,6 +105,7 @@ def test_the_whole_diff_is_shown_and_always_is_remembered(server, folder):
         terminal.send("a" + ENTER)
         assert terminal.wait() == 0
     assert (folder / "b.txt").read_text() == content
+    assert terminal.text.count("+line 0") == 2  # in the question about the first, and in the result of the second
 
 
 @pytest.mark.parametrize(

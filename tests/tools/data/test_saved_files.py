@@ -261,12 +261,36 @@ async def test_totals_and_footers_are_told_from_records(query, contents, total, 
 
 @pytest.mark.parametrize(
     ("record", "subtotal"),
-    [("2027-01-02,A", "Subtotal,"), ("2027-01-02,A", ",Total"), ("North,A", "Subtotal,"), ("2027-01-02,A", ",")],
+    [
+        *(("2027-01-02,A", subtotal) for subtotal in ("Subtotal,", ",Total", ",", "Closing balance,", "期末余额,")),
+        *(
+            ("2027-01-02,A", f"2027-01-31,{label}")
+            for label in ("CLOSING\u00a0BALANCE ", "Total:", "本月合计", "Endsaldo")
+        ),
+        ("North,A", "Subtotal,"),
+        ("North,A", "Balance carried forward,"),
+    ],
 )
 async def test_a_subtotal_deep_in_a_large_file_is_not_added(query, record, subtotal):
     half = f"{record}{'x' * 500},1.00\n" * 1100
     result = await query("SELECT sum(c) FROM t", "t.csv", f"a,b,c\n{half}{subtotal},1100.00\n{half}")
     assert result.detail.rows == [["2200.00"]]
+
+
+@pytest.mark.parametrize(
+    ("late", "total"), [("n/a", "3000"), (" 7 ", "3007"), ("1.5", "3001.5"), ('"1,000.5"', "4000.5")]
+)
+async def test_plain_columns_take_an_odd_value_after_the_sample(query, late, total):
+    rows = "2027-01-02,1,1\n" * 3000 + f"3 Jan 2027,{late},{late}\n"
+    result = await query("SELECT max(day), sum(a), sum(b) FROM t", "t.csv", "day,a,b\n" + rows)
+    assert result.detail.rows == [["2027-01-03", total, total]]
+
+
+async def test_a_query_finds_the_sheets_it_names_and_a_mistake_lists_them_all(query):
+    data = workbook({name: [["n", "m"], [size, 0]] for size, name in enumerate(("jan", "feb", "mar"))})
+    assert (await query("SELECT feb.n + mar.n FROM feb, mar", "b.xlsx", data)).detail.rows == [["3"]]
+    assert {"jan", "feb", "mar"} <= {name for (name,) in (await query("SHOW TABLES", "b.xlsx")).detail.rows}
+    assert "jan(n BIGINT" in (await query("SELECT x FROM feb", "b.xlsx")).content
 
 
 async def test_subtotals_with_no_label_are_found_however_long_the_file(query):

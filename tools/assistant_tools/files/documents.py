@@ -61,20 +61,24 @@ def docx_text(data: bytes) -> str:
             wrapper.addprevious(child)
     headers = dict.fromkeys(p.text for section in document.sections for p in section.header.paragraphs)
     footers = dict.fromkeys(p.text for section in document.sections for p in section.footer.paragraphs)
-    return "\n".join(filter(None, [*headers, *_blocks(document), *footers]))
+    marks = {style.style_id: _mark(style.name or "") for style in document.styles}  # `paragraph.style` is slow
+    return "\n".join(filter(None, [*headers, *_blocks(document, marks), *footers]))
 
 
-def _blocks(container: "Document | _Cell") -> Iterator[str]:
+def _mark(style: str) -> str:
+    kind, _, level = style.partition(" ")
+    return "#" * int(level) + " " if kind == "Heading" and level.isdigit() else "- " if kind == "List" else ""
+
+
+def _blocks(container: "Document | _Cell", marks: dict[str, str]) -> Iterator[str]:
     from docx.table import Table
 
     for block in container.iter_inner_content():
         if isinstance(block, Table):
             for row in block.rows:
-                yield "| " + " | ".join(" ".join(_blocks(cell)) for cell in row.cells) + " |"
-        elif block.text:
-            kind, _, level = ((block.style.name or "") if block.style else "").partition(" ")
-            mark = "#" * int(level) + " " if kind == "Heading" and level.isdigit() else "- " if kind == "List" else ""
-            yield mark + block.text
+                yield "| " + " | ".join(" ".join(_blocks(cell, marks)) for cell in row.cells) + " |"
+        elif text := block.text:
+            yield marks.get(block.paragraph_format.element.style, "") + text
 
 
 def workbook_text(data: bytes) -> str:

@@ -16,10 +16,11 @@ _SUM = (
     r"|(本[页月年期]|收入|支出)?[合总小累][ 　]*计|期[初末]余额"
 )
 _WORD = r"total|sum|summe|gesamt"
-MAY_BE_A_SUM = rf"(?i)({_SUM}|{_WORD})([^\w一-龥].*)?|.* (sub)?total:?|.*([合总小]计|汇总)[:：]?"  # DuckDB reads it too
+MAY_BE_A_SUM = rf"(?i)({_SUM}|{_WORD})([^\w一-龥].*)?|.* (sub)?total:?|.*([合总小]计|汇总)[:：]?"
+SURELY_A_SUM = rf"(?i)({_SUM}|({_WORD})\s*[:：])\s*[:：]?"  # DuckDB reads these two as well
 _has_sum_word = re.compile("total|sum|gesamt|balance|saldo|计|汇总|余额").search
 _may_be_a_sum = re.compile(MAY_BE_A_SUM).fullmatch
-_is_surely_a_sum = re.compile(rf"(?i)({_SUM}|({_WORD})\s*[:：])\s*[:：]?").fullmatch
+is_surely_a_sum = re.compile(SURELY_A_SUM).fullmatch
 _is_plain_sum = re.compile(rf"(?i){_WORD}").fullmatch
 _is_statistic = re.compile(
     r"(?i)(average|avg|mean|median|count|(min|max)(imum)?|net|(\w+ )?balance|saldo|平均值?|余额|结余|笔数)[:：]?"
@@ -86,8 +87,10 @@ class Records:
         """Whether a row is a total, a remark, a rule of dashes, or the header again."""
         typed, usual = self.layout.typed, self.layout.usual
         label, has_sum_word = next(filter(None, row), "").strip(SPACES), _has_sum_word("".join(row).lower())
-        if label[:1].isdigit() and row[0] and len(row) > 1 and not has_sum_word and label not in self._headings[:1]:
-            return False  # most rows start with a date or a number, and need no closer look
+        # Most rows need no closer look: they start with a date or a number, or with a name and go on.
+        is_usual = len(row) > 1 and row[0] and not has_sum_word and label not in self._headings[:1]
+        if is_usual and (label[:1].isdigit() or (label[:1].isalpha() and row[1].strip(SPACES) and not self._after)):
+            return False
         cells = {at: text for at, cell in enumerate(row) if (text := cell.strip(SPACES))}
         if list(cells.values()) == self._headings:
             return bool(typed) or usual > 1
@@ -107,11 +110,11 @@ class Records:
             return False
         at, label = next(iter(labels.items()))
         if at != min(cells) or self._is_dated(cells):
-            is_sure = _is_surely_a_sum(label) and label not in self.layout.common
+            is_sure = is_surely_a_sum(label) and label not in self.layout.common
             return bool(is_sure) or self._sums.are_in(row, unknown=False)
         has_only_numbers = all(kind_of(text) in ("number", "") for other, text in cells.items() if other != at)
         is_bare = has_only_numbers and len(cells) < self.layout.usual
-        if at in self.layout.typed or (_is_surely_a_sum(label) and (has_only_numbers or self._dates)):
+        if at in self.layout.typed or (is_surely_a_sum(label) and (has_only_numbers or self._dates)):
             return True
         if _is_plain_sum(label):
             return is_bare or self._sums.are_in(row, unknown=False, share=0)

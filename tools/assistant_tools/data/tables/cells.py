@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from assistant_tools.data.tables.columns import MISSING, SPACES
 from assistant_tools.data.tables.dates import is_date
-from assistant_tools.data.tables.numbers import is_number
+from assistant_tools.data.tables.numbers import is_number, is_plain
 
 Row = Sequence[str]
 
@@ -15,6 +15,8 @@ def kind_of(text: str) -> str:
         return ""
     if len(text) > 50 or not any(map(str.isdigit, text)):
         return "text"
+    if is_plain(text):
+        return "number"
     return "date" if is_date(text) else "number" if is_number(text) else "text"
 
 

@@ -37,9 +37,12 @@ class Column:
     table: int
     index: int
     values: dict[str, None] = field(default_factory=dict)  # the distinct ones of the sample, in order
+    is_plain: bool = True  # as far as is known, all are spelled as a program would
 
     def learn(self, values: Iterable[str | None]) -> None:
-        self.values |= dict.fromkeys(value.strip(SPACES) for value in values if value)
+        written = dict.fromkeys(filter(None, values))
+        self.is_plain = self.is_plain and all(numbers.is_plain(value) or dates.is_iso(value) for value in written)
+        self.values |= dict.fromkeys(value.strip(SPACES) for value in written)
         present = [value for value in self.values if value.lower() not in MISSING]
         self.present, self.numbers, self.dates = present, numbers.Numbers(present), dates.Dates(self.name, present)
 
@@ -114,7 +117,11 @@ class Column:
 
     def _checked(self, tries: list[str]) -> str:
         """A value that the sample did not prepare for stops the query, which then learns from it and starts over."""
-        is_missing = f"{self.raw} IS NULL OR lower({self.cell}) IN ({', '.join(map(literal, MISSING))})"
+        is_missing = f"{self.raw} IS NULL"
+        if self.is_plain and len(tries) > 1:
+            tries = tries[:-1]  # the thorough one, which takes DuckDB milliseconds a column just to plan
+        else:
+            is_missing += f" OR lower({self.cell}) IN ({', '.join(map(literal, MISSING))})"
         misfit = f"error('Misfit in {self.table}.{self.index}: ' || {self.raw})"
         return f"coalesce({', '.join(tries)}, CASE WHEN {is_missing} THEN NULL ELSE {misfit} END)"
 

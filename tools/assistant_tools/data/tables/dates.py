@@ -22,7 +22,7 @@ _LOOKS = re.compile(
     r"(,?[ T].{4,25})?",
     re.IGNORECASE,
 )
-_ISO = re.compile(r"\d{4}-\d\d-\d\d").fullmatch
+is_iso = re.compile(r"\d{4}-\d\d-\d\d").fullmatch
 _DATE_NAME = re.compile(r"(?<![a-z])date(?![a-z])|[a-z](?-i:Date)|datum|日期|[账账易]日", re.IGNORECASE)
 _MONTHS = "jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec"
 # Weekdays, ordinals, and months in full or in German. Each pattern means the same to Python and to DuckDB.
@@ -121,7 +121,7 @@ def _formats(values: list[str], known: list[str]) -> dict[str, str]:
     for value in values:
         day, time = _parts(_tidy(value))
         if spelling := next((spelling for spelling in spellings if _is_spelled(day, spelling)), None):
-            if "%z" not in time or _ISO(day):
+            if "%z" not in time or is_iso(day):
                 found[value] = spelling + time
             spellings.insert(0, spellings.pop(spellings.index(spelling)))  # the next value is likely the same
     return found
@@ -146,7 +146,7 @@ def _parts(value: str) -> tuple[str, str]:
 def _is_spelled(day: str, spelling: str) -> bool:
     try:
         return bool(
-            datetime.fromisoformat(day) if spelling == "%Y-%m-%d" and _ISO(day) else datetime.strptime(day, spelling)
+            datetime.fromisoformat(day) if spelling == "%Y-%m-%d" and is_iso(day) else datetime.strptime(day, spelling)
         )
     except ValueError:
         return False

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from assistant_core import ToolError
-from assistant_tools.data.tables.asides import MAY_BE_A_SUM, Records
+from assistant_tools.data.tables.asides import MAY_BE_A_SUM, SURELY_A_SUM, Records, is_surely_a_sum
 from assistant_tools.data.tables.cells import Row
 from assistant_tools.data.tables.layout import HEAD_ROWS, Layout, find_layout
 from assistant_tools.data.tables.numbers import is_number
@@ -21,7 +21,9 @@ SEPARATORS = "\t;|,"  # the first wins a tie, since a comma may be a decimal mar
 ONE_COLUMN = "\x1f"
 LARGE = 1 << 20
 EDGE = 1 << 16  # how much of each end of a large file has to be tidy
+HUGE = 250 << 20  # past this, only the start of each row is watched; all of it takes half as long again
 LONGEST_ROW = 16 << 20
+SUM_WORDS = ("otal", "OTAL", "umme", "UMME", "esamt", "alance", "ALANCE", "aldo", "ALDO", "计", "汇总", "余额")
 # Where a whole file has only values such as 1.234, its separator is the remaining clue to the decimal mark.
 LIKELY_MARKS = {",": {".": ".", ",": "."}, ";": {}}
 POINT_IS_DECIMAL = {".": "."}
@@ -85,11 +87,11 @@ def _in_place(path: Path, lines: list[str], separator: str, scratch: Scratch, ca
     if not is_tidy or not edges or has_breaks or records.closes(edges[-1]) or f'{separator} "' in "".join(lines):
         return None
     scan = _scan(scratch.reachable(path), layout, f"delim = {literal(separator)}, skip = {layout.start}")
-    relation = f"(FROM {scan} WHERE {_watch(layout, care, all(row[0] for row in edges))})"
-    return Raw(relation, layout.names, records.notes(), POINT_IS_DECIMAL, in_place=True)
+    watch = _watch(layout, care, all(row[0] for row in edges), path.stat().st_size > HUGE)
+    return Raw(f"(FROM {scan} WHERE {watch})", layout.names, records.notes(), POINT_IS_DECIMAL, in_place=True)
 
 
-def _watch(layout: Layout, care: Care, have_first_values: bool) -> str:
+def _watch(layout: Layout, care: Care, have_first_values: bool, is_huge: bool) -> str:
     """SQL that passes records, drops empty rows and stops at a row in doubt, as only the file's ends were looked at."""
     label, if_empty = f"coalesce({', '.join(f'c{at}' for at in range(len(layout.names)))})", "false"
     words = [f"c{at}" for at in range(len(layout.names)) if layout.typed.get(at) != "number"]
@@ -98,9 +100,14 @@ def _watch(layout: Layout, care: Care, have_first_values: bool) -> str:
         label, if_empty = "c0", "error('A CSV row may be empty')"
     elif words and have_first_values:
         is_unlabelled = f"coalesce({', '.join(words)}) IS NULL AND {label} IS NOT NULL"
-    has_word = " OR ".join(f"contains({label}, '{word}')" for word in ("otal", "OTAL", "umme", "计", "汇总"))
+    has_word = " OR ".join(f"contains({label}, '{word}')" for word in SUM_WORDS)
+    doubts = [is_unlabelled]
+    if not is_huge and not any(map(is_surely_a_sum, layout.common)):  # a balance with a date before it
+        texts = (f"c{at}" for at in range(1, len(layout.names)) if at not in layout.typed)
+        sure = literal(f" *(?:{SURELY_A_SUM}) *".replace(" ", r"\pZ"))  # any kind of space
+        doubts += [f"regexp_full_match({text}, {sure})" for text in texts]
     return f"""CASE
-        WHEN {is_unlabelled} THEN error('A CSV row may be a total')
+        WHEN {" OR ".join(doubts)} THEN error('A CSV row may be a total')
         WHEN {label} < ':' AND NOT suffix({label}, '计') THEN true
         WHEN {label} IS NULL THEN {if_empty}
         WHEN NOT ({has_word}) THEN true

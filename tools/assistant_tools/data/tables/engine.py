@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -60,7 +61,7 @@ class FileEngine:
         return self._persevering(lambda: [self._outline(table, with_rows) for table in self._tables])
 
     def notes(self) -> list[str]:
-        tables = [table for table in self._tables if self._sql == "*" or self._mentions(table.names)]
+        tables = [table for table in self._named_tables() if table.is_prepared]
         is_one = len(tables) == 1
         return self._problems + [n if is_one else f"{t.names[0]}: {n}" for t in tables for n in t.notes(self._sql)]
 
@@ -85,6 +86,7 @@ class FileEngine:
             self._scratch.stop.check()
             try:
                 self._load()
+                self._prepare()
                 return work()
             except duckdb.Error as error:
                 message = str(error)
@@ -150,9 +152,17 @@ class FileEngine:
             distinct = {name.lower(): name for name in reversed(wanted)}  # SQL ignores letter case
             names = [distinct[key] for key in dict.fromkeys(map(str.lower, wanted)) if key and key not in taken]
             number = len(self._tables)
-            table = Table(number, names or [f"{own[0]}_{number + 1}"], raw, self._connection, self._settings)
-            table.prepare(self._sql)
-            self._tables.append(table)
+            names = names or [f"{own[0]}_{number + 1}"]
+            self._tables.append(Table(number, names, raw, self._connection, self._settings))
+
+    def _prepare(self) -> None:
+        """The tables that the query names. One that names none, such as SHOW TABLES, is about them all."""
+        for table in self._named_tables() or self._tables:
+            if not table.is_prepared:
+                table.prepare(self._sql)
+
+    def _named_tables(self) -> list[Table]:
+        return [table for table in self._tables if self._sql == "*" or self._mentions(table.names)]
 
     def _mentions(self, names: Sequence[str]) -> bool:
         return any(re.search(rf"(?i)(?<![^\W_]){re.escape(name)}(?![^\W_])", self._sql) for name in names)
@@ -173,14 +183,16 @@ class FileEngine:
         columns = [f"{self._spelled(name)} {kind}" for name, kind in zip(view.columns, kinds, strict=True)]
         if not with_rows:
             return Outline(self._spelled(table.names[0]), columns)
-        [(size,)] = view.count("*").fetchall()
-        return Outline(self._spelled(table.names[0]), columns, size, self._fetch(table.first_rows(3), 3).values)
+        first_rows = self._fetch(table.first_rows(3), 3).values
+        return Outline(self._spelled(table.names[0]), columns, table.count(), first_rows)
 
     def _spelled(self, name: str) -> str:
-        keyword = (
-            f"FROM duckdb_keywords() WHERE keyword_name = {literal(name.lower())} AND keyword_category != 'unreserved'"
-        )
-        return name if name.isidentifier() and not self._connection.execute(keyword).fetchall() else quoted(name)
+        return name if name.isidentifier() and name.lower() not in self._keywords else quoted(name)
+
+    @cached_property
+    def _keywords(self) -> set[str]:
+        query = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category != 'unreserved'"
+        return {word for (word,) in self._connection.execute(query).fetchall()}
 
 
 def _locked_in(files: list[Path], scratch: Path, memory_mb: int) -> duckdb.DuckDBPyConnection:

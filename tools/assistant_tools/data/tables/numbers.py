@@ -37,8 +37,12 @@ TELLS_THE_MARK = r"[.,](\d{1,2}|\d{4,})(\D|$)|[.,]\d+[.,]"
 MOST_PLACES = 10
 
 
+def is_plain(text: str) -> bool:
+    return bool(_PLAIN(text))
+
+
 def is_number(text: str) -> bool:
-    return bool(_PLAIN(text)) or any(Numbers([text]).fitting.values())
+    return is_plain(text) or any(Numbers([text]).fitting.values())
 
 
 def is_code(text: str) -> bool:

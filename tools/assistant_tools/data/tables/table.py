@@ -17,17 +17,12 @@ class Table:
         self.names, self.raw, self._connection, self._settings = names, raw, connection, settings
         self._from = f"{raw.relation} AS raw({', '.join(f'c{at}' for at in range(len(raw.names)))})"
         self.columns = {at: Column(name, number, at) for at, name in enumerate(raw.names) if at not in raw.native}
-        listed = ", ".join(column.raw for column in self.columns.values())
-        size = max(20, min(SAMPLE_ROWS, SAMPLE_CELLS // len(raw.names)))
-        sample = self._fetch(f"SELECT {listed} FROM {self._from} LIMIT {size}") if listed else []
-        self._is_sampled = len(sample) == size
-        for place, column in enumerate(self.columns.values()):
-            column.learn(row[place] for row in sample)
+        self.is_prepared = self._is_sampled = False
         self._readings: dict[int, Reading] = {}
 
     def prepare(self, sql: str) -> None:
         """Create the view, after looking further wherever the sample is not enough for this query."""
-        self._read_columns()
+        self._sample()
         for at, column in self.columns.items():
             is_used = column.name.lower() in sql.lower() or (self._readings[at].doubt and "*" in sql.replace("(*)", ""))
             if self._is_sampled and is_used:
@@ -39,11 +34,14 @@ class Table:
         own, *others = self.names
         for other in (name for name in others if name.lower() in sql.lower()):
             self._connection.execute(f"CREATE OR REPLACE VIEW {quoted(other)} AS FROM {quoted(own)}")
+        self.is_prepared = True
 
     def learn(self, at: int, value: str) -> bool:
         """Allow for a value that did not fit. Returns whether that changed anything."""
         before = self._readings[at]
         self.columns[at].learn([value])
+        for column in self.columns.values():  # all at once, since each misfit costs a new start
+            column.is_plain = False
         self._read_columns()
         self._create_view()
         return self._readings[at] != before
@@ -54,10 +52,22 @@ class Table:
         used = [at for at, column in self.columns.items() if uses_all or column.name.lower() in sql.lower()]
         return [*self.raw.notes, *filter(None, (self._readings[at].note for at in used))]
 
+    def count(self) -> int:
+        return int(self._fetch(f"SELECT count(*) FROM {self._from}")[0][0] or 0)
+
     def first_rows(self, count: int) -> str:
         """SQL for them. A column that is in doubt shows as it is written."""
         shown = self._selected() | {at: f"c{at}" for at, reading in self._readings.items() if reading.doubt}
         return f"SELECT {', '.join(shown.values())} FROM {self._from} LIMIT {count}"
+
+    def _sample(self) -> None:
+        listed = ", ".join(column.raw for column in self.columns.values())
+        size = max(20, min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.raw.names)))
+        sample = self._fetch(f"SELECT {listed} FROM {self._from} LIMIT {size}") if listed else []
+        self._is_sampled = len(sample) == size
+        for place, column in enumerate(self.columns.values()):
+            column.learn(row[place] for row in sample)
+        self._read_columns()
 
     def _read_columns(self) -> None:
         """What one column shows of the file's habits holds for the others."""
