@@ -42,8 +42,8 @@ class ToolCalling:
         await self.server.aclose()
 
     async def _wrap(self) -> Model:
-        from assistant_core.models.prompted.guided import Guided
-        from assistant_core.models.prompted.model import Prompted
+        from assistant_core.models.guided.model import Guided
+        from assistant_core.models.prompted import Prompted
 
         return Guided(self.server) if (await self.server.facts()).constrains else Prompted(self.server)
 

@@ -4,6 +4,7 @@ import asyncio
 import struct
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
+from typing import Literal
 
 import pytest
 from huggingface_hub import constants
@@ -11,8 +12,15 @@ from huggingface_hub import constants
 from assistant_core import tool
 from assistant_core.errors import ModelError, UsageError
 from assistant_core.events import Notice, Text, Working
+from assistant_core.messages import Message
 from assistant_core.models.embedded import model, weights
+from assistant_core.models.embedded.engine import Engine
+from assistant_core.models.embedded.slots import SlottedModel
+from assistant_core.models.guided.exchanges import exchanges_in
+from assistant_core.models.guided.steps.filling import filling
+from assistant_core.models.wire.connection import Connection
 from assistant_core.settings.folders import cache_folder
+from assistant_core.settings.providers import Provider
 from support.tiny_model import SPECIAL, TOOL_TEMPLATE, Hub, write_model
 
 pytest.importorskip("xllamacpp")
@@ -162,6 +170,20 @@ async def test_saved_prompts_spare_the_reading_and_hold_nothing_of_the_user(tmp_
     events = []
     usage = (await make_agent([lookup], **settings).run("other", emit=events.append)).usage
     assert usage.cached_tokens > 500 and not any(isinstance(event, Working) for event in events)
+
+
+async def test_the_engine_holds_a_call_to_the_form_that_the_model_was_trained_on(tiny, make_agent):
+    @tool(effect="read")
+    def mark(grade: Literal["a", "b"], remark: Literal["aa", "bb"]):
+        """Mark an essay."""
+
+    agent = make_agent(**{"local.threads": 1})
+    engine = Engine(obtain(tiny), 4096, agent.settings.local)
+    provider = Provider(base_url=f"{engine.url}/v1", api_key=engine.key)
+    step = filling(mark.spec, exchanges_in([Message("user", "Mark it")]), "")
+    async with aclosing(SlottedModel(Connection(provider, agent.settings, agent.secrets), "tiny", engine)) as server:
+        *_, reply = [piece async for piece in server.stream(step)]
+    assert reply.message.content == '<tool_call>[{"name": "mark", "arguments": {"grade": "a", "remark": "aa"}}]'
 
 
 async def test_a_damaged_saved_prompt_is_made_anew(tiny, make_agent):

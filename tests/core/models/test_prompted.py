@@ -11,11 +11,11 @@ from assistant_core import tool
 from assistant_core.errors import ToolError
 from assistant_core.events import Text
 from assistant_core.messages import Message, ToolCall
-from assistant_core.models.prompted.choosing import parts_of
-from assistant_core.models.prompted.exchanges import Outcome
-from assistant_core.models.prompted.figures import corrections
-from assistant_core.models.prompted.grounding import grounded
-from assistant_core.models.prompted.mending import Mender
+from assistant_core.models.guided.checks.figures import corrections
+from assistant_core.models.guided.checks.grounding import grounded
+from assistant_core.models.guided.checks.mending import Mender
+from assistant_core.models.guided.exchanges import Outcome
+from assistant_core.models.guided.steps.choosing import parts_of
 from assistant_core.models.protocol import ToolSpec
 from support.server import chunk, refusal, reply
 

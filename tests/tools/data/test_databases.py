@@ -13,7 +13,7 @@ from assistant_tools.data import TOOLS
 from assistant_tools.data.databases.connection import connect
 from assistant_tools.data.sources import DIALECTS, Database
 from assistant_tools.data.statements import split
-from assistant_tools.files.stopping import Stop
+from assistant_tools.stopping import Stop
 from support import databases
 
 ORIGINAL = [["1", "北京", "0.10"], ["2", "50% off; 'new'", "0.20"], ["3", "c", "5.00"]]
@@ -152,6 +152,8 @@ async def test_a_sqlite_file_is_known_by_its_contents_and_sums_exactly(query, ma
         database.execute("CREATE TABLE 'order' (amount REAL)")
         database.executemany("INSERT INTO 'order' VALUES (?)", [(0.1,)] * 10_000)
     assert (await query('SELECT sum(amount) FROM "order"', "my #1.data")).detail.rows == [["1000"]]
+    mixed = "SELECT sum(column1) FROM (VALUES (0.25), (1e-9), (3e9), (2), (NULL), (-3e9))"
+    assert float((await query(mixed, "my #1.data")).detail.rows[0][0]) == pytest.approx(2.250000001, abs=1e-12)
     assert "\n  0.1" in (await query(None, "my #1.data")).content
     agent = make_agent(TOOLS, allow=["update_database"])
     assert (await agent.call("update_database", {"sql": "DELETE FROM t", "source": "new.db"})).is_error

@@ -45,7 +45,7 @@ async def query_data(
 ) -> Result:
     """Read-only SQL on CSV, Excel, JSON, Parquet or a database. Table name = file stem or sheet."""
     from assistant_tools.data.querying import query
-    from assistant_tools.files.stopping import stoppable
+    from assistant_tools.stopping import stoppable
 
     given = {"day_first": day_first, "decimal_comma": decimal_comma}
     settings = context.settings.data.model_copy(update={k: v for k, v in given.items() if v is not None})
@@ -61,7 +61,7 @@ def _changes(context: Context, source: str | None) -> list[Need]:
 
 async def _preview(context: Context, sql: str, source: str | None) -> str:
     from assistant_tools.data.updating import preview
-    from assistant_tools.files.stopping import stoppable
+    from assistant_tools.stopping import stoppable
 
     return await stoppable(preview, context, sql, source or "")
 
@@ -77,7 +77,7 @@ async def _preview(context: Context, sql: str, source: str | None) -> str:
 async def update_database(context: Context, sql: str, source: str | None = None) -> Result:
     """INSERT, UPDATE or DELETE rows in a SQLite file or a named connection."""
     from assistant_tools.data.updating import update
-    from assistant_tools.files.stopping import stoppable
+    from assistant_tools.stopping import stoppable
 
     return await stoppable(update, context, sql, source or "")
 

@@ -13,7 +13,7 @@ from assistant_tools.data.databases.connection import connect
 from assistant_tools.data.rows import Outline, QueryFailed, Rows, as_result
 from assistant_tools.files.listing import fitted
 from assistant_tools.files.opening import existing, shown
-from assistant_tools.files.stopping import Stop
+from assistant_tools.stopping import Stop
 
 LONGEST_REMINDER = 3000
 

@@ -9,7 +9,7 @@ from assistant_core.messages import Json
 from assistant_core.settings.schema import Settings
 from assistant_tools.data.rows import QueryFailed
 from assistant_tools.data.tables.engine import FileEngine
-from assistant_tools.files.stopping import Stop
+from assistant_tools.stopping import Stop
 
 MOST_RECORDS = 1_000_000
 

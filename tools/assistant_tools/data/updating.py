@@ -10,7 +10,7 @@ from assistant_tools.data.rows import QueryFailed
 from assistant_tools.data.sources import Database, locate_database
 from assistant_tools.data.statements import split, verb
 from assistant_tools.files.opening import shown
-from assistant_tools.files.stopping import Stop
+from assistant_tools.stopping import Stop
 
 DONE = {"INSERT": "inserted", "UPDATE": "updated", "DELETE": "deleted", "REPLACE": "replaced"}
 

@@ -72,7 +72,7 @@ async def search_files(
 ) -> Result:
     """Find text or a regex inside files."""
     from assistant_tools.files.searching import search
-    from assistant_tools.files.stopping import stoppable
+    from assistant_tools.stopping import stoppable
 
     return await stoppable(search, context, pattern, path, glob or "")
 

@@ -14,8 +14,8 @@ from assistant_core.wording import counted
 from assistant_tools.files.documents import READERS
 from assistant_tools.files.listing import fitted
 from assistant_tools.files.opening import UTF_16_MARKS, existing, explained, open_text, shown
-from assistant_tools.files.stopping import Stop
 from assistant_tools.files.walking import Walk
+from assistant_tools.stopping import Stop
 
 MOST_LINES = 200
 FILES_TO_NAME = 3

@@ -14,6 +14,7 @@ from assistant_core.events import Notice, Working
 from assistant_core.models.calling import ToolCalling
 from assistant_core.models.embedded import weights
 from assistant_core.models.embedded.engine import Engine
+from assistant_core.models.embedded.hub import Report, Source, hub_cache
 from assistant_core.models.protocol import Model, Piece, Request, Stream
 from assistant_core.models.wire.connection import Connection
 from assistant_core.permissions.secrets import Secrets
@@ -45,7 +46,7 @@ def offer() -> str:
     _require_engine()
     best, lesser = weights.DEFAULTS
     return (
-        f"The embedded model runs on this machine, after one download to {weights.hub_cache()}: {best.title} "
+        f"The embedded model runs on this machine, after one download to {hub_cache()}: {best.title} "
         f"({best.gigabytes} GB) or, if the hub does not serve that, {lesser.title} ({lesser.gigabytes} GB)."
     )
 
@@ -56,7 +57,7 @@ def _require_engine() -> None:
 
 
 class Embedded:
-    def __init__(self, wanted: Path | weights.Source | None, settings: Settings, secrets: Secrets) -> None:
+    def __init__(self, wanted: Path | Source | None, settings: Settings, secrets: Secrets) -> None:
         self._wanted, self._settings, self._secrets = wanted, settings, secrets
         self._window = settings.context_window or WINDOW
         self._named = wanted or weights.default_here()
@@ -107,13 +108,13 @@ class Embedded:
         self._named = self._wanted or weights.default_here()
         self._model = await self._connect(self._engine)
 
-    def _load(self, report: weights.Report) -> Engine:
+    def _load(self, report: Report) -> Engine:
         local = self._settings.local
         return Engine(weights.obtain(self._wanted, local.quantization, report), self._window, local)
 
     async def _connect(self, engine: Engine) -> Model:
         from assistant_core.models.embedded.slots import SlottedModel
-        from assistant_core.models.prompted.guided import Guided
+        from assistant_core.models.guided.model import Guided
 
         provider = Provider(base_url=f"{engine.url}/v1", api_key=SecretStr(engine.key))
         connection = Connection(provider, self._settings, self._secrets)

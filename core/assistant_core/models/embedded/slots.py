@@ -13,7 +13,7 @@ from typing import Any
 
 from assistant_core.events import Working
 from assistant_core.models.embedded.engine import Engine, grammar_for
-from assistant_core.models.prompted.steps import CONVERSATION, CUT, Lane, Step, own_instructions
+from assistant_core.models.guided.steps.step import CONVERSATION, CUT, Lane, Step, own_instructions
 from assistant_core.models.protocol import Request, Stream
 from assistant_core.models.wire import chat
 from assistant_core.models.wire.connection import Connection

@@ -6,15 +6,9 @@ from typing import Any
 from assistant_core.messages import Json, Message, ToolCall
 from assistant_core.models.protocol import Piece, Request
 from assistant_core.models.wire.accumulator import Accumulator
-from assistant_core.models.wire.dialect import (
-    Dialect,
-    arguments_text,
-    as_object,
-    as_objects,
-    result_text,
-    usage_from,
-)
+from assistant_core.models.wire.dialect import Dialect, arguments_text, result_text
 from assistant_core.models.wire.failures import Failure
+from assistant_core.models.wire.fields import as_object, as_objects, usage_from
 
 PATH = "/chat/completions"
 REASONING_FIELDS = ("reasoning_content", "reasoning")

@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 from assistant_core.messages import Json
 from assistant_core.models.wire.connection import Connection
-from assistant_core.models.wire.dialect import as_object, as_objects
 from assistant_core.models.wire.failures import Failure, Unreachable
+from assistant_core.models.wire.fields import as_object, as_objects
 
 PROBE_SECONDS = 2
 WINDOW_FIELDS = ("max_model_len", "context_window", "max_context_length", "context_length")

@@ -5,15 +5,9 @@ from collections.abc import Iterator
 from assistant_core.messages import Json, Message
 from assistant_core.models.protocol import Piece, Request
 from assistant_core.models.wire.accumulator import Accumulator
-from assistant_core.models.wire.dialect import (
-    Dialect,
-    arguments_text,
-    as_object,
-    as_objects,
-    result_text,
-    usage_from,
-)
+from assistant_core.models.wire.dialect import Dialect, arguments_text, result_text
 from assistant_core.models.wire.failures import Failure
+from assistant_core.models.wire.fields import as_object, as_objects, usage_from
 
 PATH = "/responses"
 REASONING_DELTAS = ("response.reasoning_summary_text.delta", "response.reasoning_text.delta")

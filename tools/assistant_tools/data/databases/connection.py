@@ -12,7 +12,7 @@ from assistant_core import ToolError
 from assistant_tools.data.rows import Outline, QueryFailed, Rows
 from assistant_tools.data.sources import Database
 from assistant_tools.data.statements import counting, split, verb
-from assistant_tools.files.stopping import Stop
+from assistant_tools.stopping import Stop
 
 CONNECT_SECONDS = 10
 READING = ("SELECT", "VALUES", "TABLE", "(", "SHOW", "EXPLAIN", "DESCRIBE", "DESC", "PRAGMA")

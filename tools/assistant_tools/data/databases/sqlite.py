@@ -74,9 +74,14 @@ class ExactSum:
 
     def __init__(self) -> None:
         self.total: int | Decimal = 0
+        self.millionths: int | None = None  # of the usual amounts, which add up much faster than decimals do
         self.count = 0
 
     def step(self, value: object, sign: int = 1) -> None:
+        if type(value) is float and -1e9 < value < 1e9 and (millionths := round(value * 1e6)) / 1e6 == value:
+            self.millionths = (self.millionths or 0) + sign * millionths
+            self.count += sign
+            return
         if isinstance(value, str | bytes):
             value = float(value or 0)  # the built-in would take "1,250.00" for 1; better to fail
         if isinstance(value, int | float):
@@ -87,7 +92,8 @@ class ExactSum:
         self.step(value, -1)
 
     def value(self) -> int | float | None:
-        return None if not self.count else self.total if isinstance(self.total, int) else float(self.total)
+        total = self.total if self.millionths is None else self.total + Decimal(self.millionths).scaleb(-6)
+        return None if not self.count else total if isinstance(total, int) else float(total)
 
     finalize = value
 

@@ -25,7 +25,7 @@ from assistant_tools.data.tables.sql import literal, quoted
 from assistant_tools.data.tables.table import Table
 from assistant_tools.files.documents import UNCALCULATED, WORKBOOKS, has_uncalculated, sheets
 from assistant_tools.files.opening import explained, read_whole
-from assistant_tools.files.stopping import Stop
+from assistant_tools.stopping import Stop
 
 T = TypeVar("T")
 # Other table functions change settings, write logs, or read a file past all the care taken here.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 
-from assistant_tools.files.stopping import Stop
+from assistant_tools.stopping import Stop
 
 
 class Care(IntEnum):

@@ -1,7 +1,4 @@
-"""Tool calling for a small model, in steps that each ask one easy thing: choose the tools, write their calls, answer.
-
-It is for servers that hold a reply to a JSON Schema. Where one turns out not to, that reply is taken as it stands.
-"""
+"""Takes a small model through the steps for one reply."""
 
 import math
 import re
@@ -10,23 +7,19 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import NamedTuple
 
-from assistant_core.errors import ModelError
 from assistant_core.events import Drafting, Notice, Text, Working
 from assistant_core.messages import Message, ToolCall, Usage
+from assistant_core.models.guided.checks.figures import corrections
+from assistant_core.models.guided.checks.fitting import first_token_odds, hesitation, margin_of
+from assistant_core.models.guided.checks.grounding import grounded, overlooks_a_name, supports
+from assistant_core.models.guided.checks.mending import Mender
+from assistant_core.models.guided.exchanges import exchanges_in
+from assistant_core.models.guided.steps.answering import answering
+from assistant_core.models.guided.steps.choosing import NONE, Example, choosing, example_from, label_in, parts_of
+from assistant_core.models.guided.steps.filling import EARLIER_EXCHANGES, filling, with_an_argument
+from assistant_core.models.guided.steps.step import Step, own_instructions
 from assistant_core.models.leaked.formats import parse_calls
-from assistant_core.models.leaked.recovery import with_leaked_calls
-from assistant_core.models.prompted.answering import answering
-from assistant_core.models.prompted.choosing import NONE, Example, choosing, example_from, label_in, parts_of
-from assistant_core.models.prompted.exchanges import exchanges_in
-from assistant_core.models.prompted.figures import corrections
-from assistant_core.models.prompted.filling import EARLIER_EXCHANGES, filling, with_an_argument
-from assistant_core.models.prompted.fitting import first_token_odds, hesitation, margin_of
-from assistant_core.models.prompted.grounding import grounded, overlooks_a_name, supports
-from assistant_core.models.prompted.mending import Mender
-from assistant_core.models.prompted.model import Prompted
-from assistant_core.models.prompted.steps import Step, own_instructions
 from assistant_core.models.protocol import Model, Piece, Reply, Request, Stream, ToolSpec
-from assistant_core.relay import relayed
 
 TRIES = 3  # at one tool, for one question
 CLEAR = 0.45  # odds from which a part of a question gets a tool of its own
@@ -39,34 +32,6 @@ class Plan(NamedTuple):
 
 
 Plans = dict[str, Plan]
-
-
-class Guided(Prompted):
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
-        self._is_constrained = True
-        self._plans: Plans = {}  # so that the later rounds of a turn need not ask again
-
-    async def stream(self, request: Request) -> Stream:
-        try:
-            if self._is_constrained:
-                pieces: Stream = relayed(lambda show: Round(self._model, request, self._plans, show).run())
-            else:
-                pieces = super().stream(request)
-            async with aclosing(pieces):
-                async for piece in pieces:
-                    yield piece
-        except Unconstrained as ignored:
-            self._is_constrained = False
-            async for piece in with_leaked_calls(ignored.replay(), request.tools):
-                yield piece
-        except ModelError as error:
-            if "prefill" not in str(error) or not self._is_constrained:  # llama.cpp allows none to a thinking model
-                raise
-            self._is_constrained = False
-            async with aclosing(super().stream(request)) as pieces:
-                async for piece in pieces:
-                    yield piece
 
 
 class Unconstrained(Exception):

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from assistant_core.messages import Message
-from assistant_core.models.prompted.exchanges import Exchange, clipped
-from assistant_core.models.prompted.steps import CUT, WITH_ODDS, Lane, Step
+from assistant_core.models.guided.exchanges import Exchange, clipped
+from assistant_core.models.guided.steps.step import CUT, WITH_ODDS, Lane, Step
 from assistant_core.models.protocol import Request, ToolSpec
 from assistant_core.permissions.provenance import MEMORIES
 

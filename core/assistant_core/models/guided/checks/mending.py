@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from assistant_core.models.prompted.exchanges import Outcome
-from assistant_core.models.prompted.figures import figures_in, likeness, rounds_to
+from assistant_core.models.guided.checks.figures import figures_in, likeness, rounds_to
+from assistant_core.models.guided.exchanges import Outcome
 
 FEWEST_DIGITS = 5  # a shorter number may well be like another by chance, as one year is like the next
 NEAR_COPY = 0.8

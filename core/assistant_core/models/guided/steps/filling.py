@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from assistant_core.messages import Json, Message, ToolCall
-from assistant_core.models.prompted.exchanges import Exchange, clipped
-from assistant_core.models.prompted.steps import CONVERSATION, CUT, WITH_ODDS, Lane, Step
+from assistant_core.models.guided.exchanges import Exchange, clipped
+from assistant_core.models.guided.steps.step import CONVERSATION, CUT, WITH_ODDS, Lane, Step
 from assistant_core.models.protocol import Request, ToolSpec
 
 MOST_CALLS = 8

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from difflib import SequenceMatcher
 
-from assistant_core.models.prompted.exchanges import Outcome, clipped
+from assistant_core.models.guided.exchanges import Outcome, clipped
 
 LIKENESS = 0.5  # of their digits, from which one figure is taken for a bad copy of another
 SHORT_RESULT = 200

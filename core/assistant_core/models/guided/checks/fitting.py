@@ -7,7 +7,7 @@ fit. The figures are in nats, and were set on SmolLM2-1.7B.
 import math
 from collections.abc import Collection
 
-from assistant_core.models.prompted.choosing import NONE
+from assistant_core.models.guided.steps.choosing import NONE
 from assistant_core.models.protocol import Reply
 
 LENIENCE = 0.25

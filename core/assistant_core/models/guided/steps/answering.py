@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from assistant_core.messages import Message
-from assistant_core.models.prompted.exchanges import FROM_WEB, Exchange, clipped
-from assistant_core.models.prompted.steps import CONVERSATION, Lane, Step, own_instructions
+from assistant_core.models.guided.exchanges import FROM_WEB, Exchange, clipped
+from assistant_core.models.guided.steps.step import CONVERSATION, Lane, Step, own_instructions
 from assistant_core.models.protocol import Request
 
 CHAT = (

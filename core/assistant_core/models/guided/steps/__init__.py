@@ -1,0 +1,1 @@
+"""The requests: choose the tools, write their calls, answer."""

@@ -1,1 +1,0 @@
-"""Tool calling for models that have none of their own."""
