@@ -109,6 +109,7 @@ async def test_an_incomplete_or_failed_response(server, make_agent, streamed):
     server.play(streamed(status="failed", error={"code": "invalid_prompt", "message": "Not that."}))
     with pytest.raises(ModelError, match="Not that"):
         await agent.run("Go.")
+    assert len(server.requests) == 2  # a refused prompt is not sent again
 
 
 async def test_a_model_that_needs_it_is_switched_over(server, make_agent, streamed):

@@ -24,7 +24,7 @@ _WINDOW = (
     r'\bn_ctx"?: (\d+)|context length (?:is|of only) (\d+)|> (\d+)|allowed \((\d+)\)|with (\d+) maximum'
     r"|token limit: (\d+)|should be \[1, ?(\d+)\]|context size \((\d+)"
 )
-_LASTING = r"invalid_(request|argument)|bad.?request|content.filter|policy|moderation|data_inspection|permission"
+_LASTING = r"invalid_(request|argument|prompt)|bad.?request|content.filter|policy|moderation|data_inspection|permission"
 _NO_SUCH_MODEL = (
     r"model_not_found|DeploymentNotFound|(unknown|invalid|no such) model|model\b.{0,80}(not found|not exist)"
 )
