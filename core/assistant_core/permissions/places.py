@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from assistant_core.settings.folders import config_folder, data_folder
@@ -45,11 +47,14 @@ class Places:
         known = (real(path, folder) for path in (*map(str, own), *_OFTEN_LINKED))
         self.secrets = [path for path in known if not _is_environment(path)]
         self._secrets = _as_prefixes(self.secrets)
+        self._linked = set(_linked_files(self.secrets))
         self._code = _as_prefixes(real(path, folder) for path in (*map(str, code_files), *_OFTEN_LINKED_CODE))
 
     def is_secret(self, path: str) -> bool:
         path = slashed(path)
         if _is_secret_name(path.rpartition("/")[2]) and not os.path.isdir(path):
+            return True
+        if self._linked and _linked_identity(path) in self._linked:
             return True
         return bool(_is_secret_place(path)) or f"{path.lower()}/".startswith(self._secrets)
 
@@ -113,6 +118,21 @@ def _runs(members: str) -> list[str]:
 
 def _as_prefixes(paths: Iterable[str]) -> tuple[str, ...]:
     return tuple(f"{slashed(path).lower()}/" for path in paths)
+
+
+def _linked_files(paths: Iterable[str]) -> Iterator[tuple[int, int]]:
+    """Those that have a second name, among some files and the files directly in some folders."""
+    for path in paths:
+        with suppress(OSError):
+            files = [entry.path for entry in os.scandir(path)] if os.path.isdir(path) else [path]
+            yield from filter(None, map(_linked_identity, files))
+
+
+def _linked_identity(path: str) -> tuple[int, int] | None:
+    with suppress(OSError, ValueError):
+        if stat.S_ISREG((status := os.stat(path)).st_mode) and status.st_nlink > 1:
+            return status.st_dev, status.st_ino
+    return None
 
 
 def _is_environment(path: str) -> bool:

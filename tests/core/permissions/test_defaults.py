@@ -46,6 +46,14 @@ async def test_links_lead_nowhere_new(make_agent, decide, folder, tmp_path):
     assert [await decide(agent, "read", name) for name in ("outside/a", "key.txt", "values.txt")] == ["asks"] * 3
 
 
+async def test_a_hard_link_to_a_secret_is_a_secret(make_agent, decide, folder, home):
+    links = {"a.txt": folder / ".env", "b.txt": home / "config.toml", "c.txt": folder / "notes.txt"}
+    for name, original in links.items():
+        original.touch()
+        (folder / name).hardlink_to(original)
+    assert [await decide(make_agent(), "read", name) for name in links] == ["asks", "asks", "default"]
+
+
 @pytest.mark.parametrize("home_is", ["settings", "."])
 async def test_own_settings_are_secret_even_in_the_working_folder(make_agent, decide, monkeypatch, folder, home_is):
     monkeypatch.setenv("ASSISTANT_HOME", str(folder / home_is))

@@ -69,9 +69,14 @@ class Walk:
         return bool(self._pattern.match(name))
 
     def _permitted(self, entry: os.DirEntry[str]) -> bool:
-        permitted = self.context.permits(Need("read", os.path.realpath(entry) if entry.is_symlink() else entry.path))
+        permitted = may_read(self.context, entry)
         self._protected += not permitted
         return permitted
+
+
+def may_read(context: Context, entry: os.DirEntry[str]) -> bool:
+    """Whether an entry of a folder, which was listed by its real path, may be read unasked."""
+    return context.permits(Need("read", os.path.realpath(entry) if entry.is_symlink() else entry.path))
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

@@ -16,6 +16,7 @@ from assistant_core.errors import AssistantError
 from assistant_core.permissions.needs import Need
 from assistant_core.permissions.policy import Refused
 from assistant_core.text import decode
+from assistant_tools.files.walking import may_read
 
 LARGEST_MB = 100
 MOST_ENTRIES = 200_000
@@ -99,7 +100,7 @@ class Files:
     def _entries(self, folder: Path) -> list[os.DirEntry[str]]:
         """Without what would ask, so that a loop over a folder's files is not stopped by its `.env`."""
         with os.scandir(folder) as entries:
-            shown = (entry for entry in entries if self._context.permits(Need("read", os.path.realpath(entry))))
+            shown = (entry for entry in entries if may_read(self._context, entry))
             return sorted(shown, key=lambda entry: entry.name)
 
     def _scan(self, root: Path, depth: int | None) -> list[ScanEntry]:
