@@ -9,6 +9,9 @@ from typing import TextIO
 
 from assistant_cli.stdio.streams import inert
 
+YES = ("y", "yes", "ok", "是", "好", "可以")
+NO = ("n", "no", "不", "否")
+
 
 def open_terminal() -> tuple[TextIO, TextIO] | None:
     """Its keyboard and its screen, or None when nobody is there."""
@@ -46,8 +49,11 @@ def confirm(question: str, default: bool = False) -> bool | None:
     if terminal is None:
         return None
     with terminal[0] as keyboard, terminal[1] as screen, _interruptible():
-        print(inert(question), "[Y/n] " if default else "[y/N] ", end="", file=screen, flush=True)
-        line = keyboard.readline()
-    if not line:
-        return None
-    return line.strip().lower() in ("y", "yes", "是", "好") if line.strip() else default
+        answers = {"": default} | dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
+        while True:  # the end of a message that was being typed is no answer
+            print(inert(question), "[Y/n] " if default else "[y/N] ", end="", file=screen, flush=True)
+            if not (line := keyboard.readline()):
+                return None
+            if (word := line.strip().lower()) in answers:
+                return answers[word]
+            question = "Please answer y or n."

@@ -6,6 +6,7 @@ import re
 from prompt_toolkit import PromptSession
 from prompt_toolkit.input.typeahead import clear_typeahead
 
+from assistant_cli.stdio.tty import YES
 from assistant_cli.terminal.calls import INDENT, Call
 from assistant_cli.terminal.details import detail_lines, text_lines
 from assistant_cli.terminal.keyboard import Keyboard
@@ -13,7 +14,7 @@ from assistant_cli.terminal.lines import BOLD, Line, hang, styled, wrap
 from assistant_cli.terminal.screen import Screen
 from assistant_core.permissions.approval import Answer, Question
 
-YES = ("y", "yes", "o", "once", "ok", "是", "好", "可以")
+ONCE = (*YES, "o", "once")
 ALWAYS = ("a", "always", "总是")
 _NO = re.compile(r"(?:no?\b|不[行要]?\b|否\b|(?=不)|$)[\s,.:;，。：-]*(.*)", re.IGNORECASE | re.DOTALL)
 
@@ -46,7 +47,7 @@ async def ask_consent(question: Question, keyboard: Keyboard) -> Answer:
 def read_answer(line: str, can_remember: bool) -> Answer | None:
     """None for anything unclear, such as the end of a sentence that was meant for the chat."""
     word = line.strip().lower()
-    if word in YES:
+    if word in ONCE:
         return Answer("once")
     if word in ALWAYS and can_remember:
         return Answer("always")

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from assistant_core.messages import Json
 from assistant_core.settings.dotenv import FolderEnv
 from assistant_core.settings.schema import Settings
 from assistant_core.settings.sources import ENVIRONMENT, Source, config_file, fields, from_variables
+from assistant_core.wording import did_you_mean
 
 PAIR = ("base_url", "api_key", "api_key_command")
 ADDED_UP = ("allow", "deny")  # a higher source adds rules and never lifts one
@@ -65,6 +65,5 @@ def _explain(error: ValidationError, origins: dict[str, str]) -> str:
     origin = origin or next((source for key, source in origins.items() if key.startswith(f"{name}.")), "the settings")
     if fault["type"] != "extra_forbidden":
         return f"The setting {name} (from {origin}) is wrong: {fault['msg'].removeprefix('Value error, ')}."
-    nearest = get_close_matches(name.lower(), fields(), n=1)
-    advice = f"Did you mean {nearest[0]}?" if nearest else "`assistant config --all` lists them."
-    return f"There is no setting named {name} (from {origin}). {advice}"
+    advice = did_you_mean(name, fields(), "`assistant config --all` lists them.")
+    return f"There is no setting named {name} (from {origin}).{advice}"

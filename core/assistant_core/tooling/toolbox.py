@@ -1,7 +1,6 @@
 """The tools that an agent has."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from assistant_core.errors import UsageError
 from assistant_core.events import Emit
 from assistant_core.tooling.tool import Function, Tool, tool
+from assistant_core.wording import did_you_mean
 
 if TYPE_CHECKING:
     from assistant_core.agent.agent import Agent
@@ -59,9 +59,8 @@ class Toolbox:
         names, found = [item.name for item in self], set[str]()
         for pattern in (word for given in patterns for word in given.replace(",", " ").split()):
             if not (matches := [name for name in names if fnmatchcase(name, pattern)]):
-                nearest = get_close_matches(pattern, names, n=1) or [name for name in names if pattern in name]
-                advice = f"Did you mean {nearest[0]}?" if nearest else f"{lister} lists them."
-                raise UsageError(f"There is no tool named {pattern!r}. {advice}")
+                advice = did_you_mean(pattern, names, f"{lister} lists them.")
+                raise UsageError(f"There is no tool named {pattern!r}.{advice}")
             found.update(matches)
         return found
 

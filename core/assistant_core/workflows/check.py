@@ -1,7 +1,6 @@
 """Finds every fault of a workflow that shows before it runs."""
 
 from collections.abc import Iterator
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -11,6 +10,7 @@ from assistant_core.errors import AssistantError, UsageError
 from assistant_core.messages import Json
 from assistant_core.settings.roles import role_named
 from assistant_core.tooling.tool import Tool
+from assistant_core.wording import did_you_mean
 from assistant_core.workflows.arguments import check_quoting, fill_arguments
 from assistant_core.workflows.conditions import Condition
 from assistant_core.workflows.definition import Step, Workflow
@@ -20,7 +20,9 @@ from assistant_core.workflows.references import references_in
 def checked_inputs(workflow: Workflow, given: Json, agent: Agent) -> Json:
     """The inputs with their defaults. Raises `UsageError` with all the faults, if there are any."""
     inputs = workflow.inputs | given
-    faults = [f"There is no input {name!r}.{_hint(name, workflow.inputs)}" for name in given.keys() - workflow.inputs]
+    faults = [
+        f"There is no input {name!r}.{did_you_mean(name, workflow.inputs)}" for name in given.keys() - workflow.inputs
+    ]
     faults += [f"The input {name} is needed. Add {name}=VALUE." for name, value in inputs.items() if value is None]
     tools = agent.tools.usable(agent.spawn().spawn())  # as far down as steps run
     known: dict[str, list[str]] = {"inputs": list(workflow.inputs), "steps": []}
@@ -42,7 +44,7 @@ def _step_faults(step: Step, known: dict[str, list[str]], tools: dict[str, Tool]
     yield from _reference_faults([step.arguments, step.prompt, step.conditions], known, step.for_each is not None)
     for name in [step.tool] if step.tool else step.tools or []:
         if name not in tools and (step.tool or not any(fnmatchcase(other, name) for other in tools)):
-            yield f"there is no tool named {name!r} here.{_hint(name, tools)}"
+            yield f"there is no tool named {name!r} here.{did_you_mean(name, tools)}"
     try:
         for condition in step.conditions:
             Condition.parse(condition)
@@ -78,9 +80,4 @@ def _reference_faults(template: Any, known: dict[str, list[str]], has_item: bool
         elif root not in known:
             yield f"{shown} does not start with inputs, steps, item or index. For the text itself, write ${shown}."
         elif rest and rest[0] not in known[root]:
-            yield f"{shown} names no {'input' if root == 'inputs' else 'earlier step'}.{_hint(rest[0], known[root])}"
-
-
-def _hint(name: str, names: Any) -> str:
-    nearest = get_close_matches(name, list(names), n=1)
-    return f" Did you mean {nearest[0]}?" if nearest else ""
+            yield f"{shown} names no {'input' if root == 'inputs' else 'earlier step'}.{did_you_mean(rest[0], known[root])}"

@@ -102,6 +102,18 @@ def test_a_warning_or_a_print_stays_on_the_screen(starting, code):
     assert terminal.text.count("early") == 1 and "a remark" in terminal.text and STARTING not in terminal.text
 
 
+def test_the_rest_of_a_message_does_not_answer_the_question_of_trust(server, folder):
+    (folder / ".env").write_text("ASSISTANT_SYSTEM=Speak like a pirate.")
+    with Terminal("chat") as terminal:
+        terminal.expect("Trust this folder")
+        terminal.send("time is it?" + ENTER)
+        terminal.expect("Please answer y or n.")
+        terminal.send("y" + ENTER)
+        terminal.enter("Hi")
+        terminal.expect("Hello.")
+    assert "pirate" in server.requests[0]["messages"][0]["content"] and STARTING not in terminal.text
+
+
 def test_a_second_ctrl_c_leaves_a_start_that_hangs(starting):
     with starting() as terminal:
         terminal.send(CTRL_C)

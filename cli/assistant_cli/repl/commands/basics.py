@@ -1,6 +1,5 @@
 """The commands that every chat has."""
 
-from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from markdown_it import MarkdownIt
@@ -15,6 +14,7 @@ from assistant_core.conversation.window import fullness
 from assistant_core.errors import AssistantError, UsageError
 from assistant_core.models.protocol import Model
 from assistant_core.settings.providers import EMBEDDED, is_embedded
+from assistant_core.wording import did_you_mean
 
 if TYPE_CHECKING:
     from assistant_cli.repl.chat import Chat
@@ -62,8 +62,7 @@ async def switch_model(chat: "Chat", name: str) -> None:
     listed = chat.models.get(before.name) or await _listed(before)
     is_on_this_server = agent.model.name.rpartition(":")[2] == name and not is_embedded(name)
     if is_on_this_server and listed and name not in listed:
-        nearest = get_close_matches(name, listed, n=1)
-        chat.say(f"The server does not list it.{f' Did you mean {nearest[0]}?' if nearest else ''}")
+        chat.say(f"The server does not list it.{did_you_mean(name, listed)}")
 
 
 async def model_names(chat: "Chat") -> list[str]:
