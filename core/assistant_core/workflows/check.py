@@ -20,9 +20,8 @@ from assistant_core.workflows.references import references_in
 def checked_inputs(workflow: Workflow, given: Json, agent: Agent) -> Json:
     """The inputs with their defaults. Raises `UsageError` with all the faults, if there are any."""
     inputs = workflow.inputs | given
-    faults = [
-        f"There is no input {name!r}.{did_you_mean(name, workflow.inputs)}" for name in given.keys() - workflow.inputs
-    ]
+    unknown = given.keys() - workflow.inputs
+    faults = [f"There is no input {name!r}.{did_you_mean(name, workflow.inputs)}" for name in unknown]
     faults += [f"The input {name} is needed. Add {name}=VALUE." for name, value in inputs.items() if value is None]
     tools = agent.tools.usable(agent.spawn().spawn())  # as far down as steps run
     known: dict[str, list[str]] = {"inputs": list(workflow.inputs), "steps": []}
@@ -80,4 +79,5 @@ def _reference_faults(template: Any, known: dict[str, list[str]], has_item: bool
         elif root not in known:
             yield f"{shown} does not start with inputs, steps, item or index. For the text itself, write ${shown}."
         elif rest and rest[0] not in known[root]:
-            yield f"{shown} names no {'input' if root == 'inputs' else 'earlier step'}.{did_you_mean(rest[0], known[root])}"
+            kind = "input" if root == "inputs" else "earlier step"
+            yield f"{shown} names no {kind}.{did_you_mean(rest[0], known[root])}"

@@ -116,7 +116,9 @@ class Embedded:
         from assistant_core.models.embedded.slots import SlottedModel
         from assistant_core.models.guided.model import Guided
 
-        provider = Provider(base_url=f"{engine.url}/v1", api_key=SecretStr(engine.key))
+        # The engine may close a connection just after a streamed reply, under the next request.
+        headers = {"Connection": SecretStr("close")}
+        provider = Provider(base_url=f"{engine.url}/v1", api_key=SecretStr(engine.key), headers=headers)
         connection = Connection(provider, self._settings, self._secrets)
         server = SlottedModel(connection, self.name, engine)
         abilities = (await connection.get(f"{engine.url}/props"))["chat_template_caps"]
