@@ -5,6 +5,7 @@ import io
 import os
 import sys
 
+from assistant_cli import lazy_packages
 from assistant_cli.arguments import opens_the_chat, with_default_command
 
 
@@ -13,9 +14,11 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package's metadata
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that lacks a character is no reason to fail
+    lazy_packages.install()
     arguments = with_default_command(sys.argv[1:])
     try:
         if opens_the_chat(arguments):
+            lazy_packages.install("wcwidth")
             from assistant_cli.repl.draft import draft
 
             with draft.shown():
@@ -29,8 +32,6 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> None:
-    from assistant_cli import lazy_sdk
     from assistant_cli.app import run_app
 
-    lazy_sdk.install()
     run_app(arguments)

@@ -51,8 +51,8 @@ def test_the_whole_sdk_works_with_its_types_loaded_lazily(server):
     program = """
 import pkgutil, sys
 from importlib import import_module
-from assistant_cli import lazy_sdk
-lazy_sdk.install()
+from assistant_cli import lazy_packages
+lazy_packages.install()
 import openai
 from openai.types.chat import ChatCompletionChunk
 chunk = next(openai.OpenAI(api_key="x").chat.completions.create(model="m", messages=[], stream=True))
@@ -64,6 +64,20 @@ print(ResponseStreamEvent is not None, openai.types.Model.__name__)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout == "True Model\n", done.stderr
+
+
+def test_wcwidth_is_whole_when_more_than_its_one_function_is_asked_for():
+    program = """
+import sys
+from assistant_cli import lazy_packages
+lazy_packages.install("wcwidth")
+from prompt_toolkit.utils import get_cwidth
+print(get_cwidth("a北"), "wcwidth.textwrap" in sys.modules)
+import wcwidth
+print(wcwidth.wcswidth("北京"), wcwidth.wcwidth("北"))
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "3 False\n4 2\n", done.stderr
 
 
 def test_a_users_tool_can_set_the_sdk_up_and_use_it_from_many_threads(assistant, folder):

@@ -1,9 +1,10 @@
-"""Takes most of the time out of `import openai`.
+"""Takes most of the time out of importing the SDK, and wcwidth for prompt-toolkit.
 
-The SDK's packages import every type and client in them, and we use one client. Here such a package runs only when a
+These packages import everything in them, and we use one client or one function. Here such a package runs only when a
 name is asked for that cannot be had without it. The command installs this; the library never does.
 """
 
+import re
 import sys
 import threading
 from collections.abc import Sequence
@@ -12,13 +13,15 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 
-# Where the names that we use are defined. If the SDK moves one, the whole package runs, which costs only time.
+SDK = r"openai(\.lib|\.types.*)?"
+# Where the names that we use are defined. If a release moves one, the whole package runs, which costs only time.
 HOMES = {
     "openai.AsyncOpenAI": "openai._client",
     "openai.omit": "openai._types",
     "openai.OpenAIError": "openai._exceptions",
     "openai.APIStatusError": "openai._exceptions",
     "openai.APIConnectionError": "openai._exceptions",
+    "wcwidth.wcwidth": "wcwidth._wcwidth",
 }
 
 
@@ -53,9 +56,11 @@ def _is_setting(name: str, value: object) -> bool:
 
 
 class _Finder:
-    @staticmethod
-    def find_spec(name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name not in ("openai", "openai.lib") and not name.startswith("openai.types"):
+    def __init__(self, pattern: str) -> None:
+        self._matches = re.compile(pattern).fullmatch
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if not self._matches(name):
             return None
         spec = PathFinder.find_spec(name, path)
         if spec and spec.origin and spec.submodule_search_locations:
@@ -63,5 +68,6 @@ class _Finder:
         return spec
 
 
-def install() -> None:
-    sys.meta_path.insert(0, _Finder)
+def install(pattern: str = SDK) -> None:
+    """For the packages whose names match."""
+    sys.meta_path.insert(0, _Finder(pattern))
