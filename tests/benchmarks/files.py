@@ -1,4 +1,4 @@
-"""The file and data tools beside bare DuckDB and grep, as whole commands: `files.py [query] [search] [read]`.
+"""The file and data tools beside bare DuckDB and grep, as whole commands: `files.py [query] [search] [read] [shapes]`.
 
 It writes about 1.6 GB to a temporary folder. Each figure is the best of a few runs, with the files in the page cache.
 """
@@ -61,6 +61,33 @@ def query(start_up):
             print(f"  {(ours - start_up) / bare:.2f} times DuckDB, after start-up")
 
 
+def shapes(start_up):
+    """Files that are large in another way than by their rows."""
+    import docx
+    import openpyxl
+
+    def table(rows, columns):
+        return [[f"q{n}" for n in range(columns)], *([row * n % 97 / 4 for n in range(columns)] for row in range(rows))]
+
+    Path("wide.csv").write_text("\n".join(",".join(map(str, row)) for row in table(500, 1000)))
+    Path("messy.csv").write_text(
+        "Konto\n\nTag;Wer;Betrag\n" + "31.01.2027;Bäckerei Müller;-12,50\n" * 300_000, "cp1252"
+    )
+    book, document = openpyxl.Workbook(write_only=True), docx.Document()
+    for sheet in (book.create_sheet(f"s{n}") for n in range(40)):
+        for row in table(200, 20):
+            sheet.append(row)
+    for n in range(5000):
+        document.add_paragraph(f"Paragraph {n}. " * 20)
+    book.save("book.xlsx")
+    document.save("long.docx")
+    sums = {"wide.csv": "sum(q1) FROM wide", "messy.csv": "sum(Betrag) FROM messy", "book.xlsx": "sum(q1) FROM s7"}
+    for source, sql in sums.items():
+        measure(f"query_data, a sum in {source}", tool("query_data", source=source, sql=f"SELECT {sql}"))
+        measure(f"query_data, the columns of {source}", tool("query_data", source=source))
+    measure("read_file, 5,000 paragraphs of Word", tool("read_file", path="long.docx"), "Paragraph 0")
+
+
 def search(start_up):
     for n in range(50_000):
         (folder := Path(f"tree/package{n % 50}/module{n % 500}")).mkdir(parents=True, exist_ok=True)
@@ -85,6 +112,6 @@ if __name__ == "__main__":
         os.environ |= {"ASSISTANT_HOME": home, "MODEL_NAME": "local"}
         os.chdir(work)
         baseline = measure("start-up (list_files of an empty folder)", tool("list_files"))
-        for benchmark in (query, search, read):
+        for benchmark in (query, search, read, shapes):  # the last raises the peak that children start from
             if benchmark.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 benchmark(baseline)

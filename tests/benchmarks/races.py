@@ -85,6 +85,7 @@ def main(runs):
         "--help": ("", ["--help"], {}),
         "hello": ("Hello.", ask, {}),
         "prompt": ("", ["chat"], {"terminal": True, "until": READS_KEYS}),
+        "chat is open": ("", ["chat"], {"terminal": True, "until": b"/help"}),
         "fanout": (fanout, ask, {}),
         "chain": (chain, ask, {}),
         "render": (render, ask, {"terminal": True}),
