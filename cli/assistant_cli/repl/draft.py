@@ -5,6 +5,7 @@ chat's editor gets every key as it was typed, so nothing is lost and nothing is 
 """
 
 import asyncio
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -35,6 +36,7 @@ class Draft:
     def shown(self) -> Iterator[None]:
         try:
             if not is_dumb_terminal() and (keyboard := find_keyboard()):
+                signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the terminal is put back
                 self._thread = threading.Thread(target=asyncio.run, args=[self._edit(keyboard)], daemon=True)
                 self._thread.start()
                 self._drawn.wait()  # importing beside it would only slow it down
@@ -92,8 +94,9 @@ class Draft:
             feed(key_presses, first)
 
         async def until_ended() -> None:
-            self._drawn.set()
-            await asyncio.to_thread(self._ended.wait)
+            ended = asyncio.get_running_loop().run_in_executor(None, self._ended.wait)
+            self._drawn.set()  # only now: that was this thread's last import, and an interrupted one can keep the lock
+            await ended
             if not app.is_done:
                 app.exit(result="")
 

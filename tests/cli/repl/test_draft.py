@@ -122,6 +122,13 @@ def test_a_second_ctrl_c_leaves_a_start_that_hangs(starting):
         assert terminal.wait() == 130
 
 
+def test_a_start_that_is_terminated_puts_the_terminal_back(starting):
+    with starting() as terminal:
+        terminal.process.terminate()
+        assert terminal.wait() == 130
+        assert termios.tcgetattr(terminal.fd)[3] & termios.ECHO and not terminal.text
+
+
 def test_ctrl_d_leaves(starting):
     with starting() as terminal:
         terminal.send(CTRL_D)
