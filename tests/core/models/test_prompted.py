@@ -144,6 +144,23 @@ async def test_a_failed_call_is_tried_again_with_the_advice(llama, make_agent):
     assert "like B-7" in json.dumps(llama.requests[2]) and "like B-7" not in json.dumps(llama.requests[3])
 
 
+async def test_a_call_is_written_afresh_from_an_errors_advice_before_its_mistake_is_shown(llama, make_agent):
+    @tool(effect="read", examples=[("Add up the price", {"column": "price"})])
+    def total(column: str) -> int:
+        """Add up a column."""
+        ran.append(column)
+        if column != "salary_eur":
+            raise ToolError(f"There is no {column}.\nThe columns are name and salary_eur.")
+        return 9000
+
+    wrong, right = (written(("total", {"column": column})) for column in ("wages", "salary_eur"))
+    llama.play(" total\n", wrong, wrong, right, "9000")
+    assert (await make_agent([total]).run("Add up the salary")).answer == "9000"
+    afresh, second = map(json.dumps, llama.requests[2:4])
+    assert "The columns are" in afresh and "wages" not in afresh and "There is no wages" in second
+    assert ran == ["wages", "salary_eur"]
+
+
 async def test_a_second_try_that_only_copies_the_errors_example_is_not_made(llama, make_agent):
     @tool(effect="read", examples=[("Who is in room 4?", {"room": "4"})])
     def guest(room: str) -> str:

@@ -45,7 +45,7 @@ def query(context: Context, stop: Stop, sql: str, source: str, settings: Data) -
             rows = engine.select(sql, settings.max_rows + 1)
         except QueryFailed as failure:
             stop.check()
-            raise ToolError(f"{failure}\n{_reminder(engine, sql)}") from None
+            raise ToolError(f"{' '.join(str(failure).split())}\n{_reminder(engine, sql)}") from None
         return as_result(rows, notes + engine.notes(), settings.max_rows, context.settings.max_result)
 
 

@@ -19,6 +19,11 @@ class Outcome(NamedTuple):
         label = "Error: " if self.result.is_error else FROM_WEB if self.result.from_web else ""
         return label + (self.result.content.strip() or "(no output)")
 
+    @property
+    def advice(self) -> str:
+        """What an error says after its first line, which names the mistake."""
+        return self.result.content.strip().partition("\n")[2] if self.result.is_error else ""
+
 
 @dataclass
 class Exchange:

@@ -68,17 +68,11 @@ class Round:
         self._show(replace(reply, usage=_combined(self._usages)))
 
     async def _next_calls(self) -> list[ToolCall]:
-        outcomes = self._current.outcomes
         unused = self._tools.keys() - {call.name for call in self._current.calls}
-        # A failed call is written again, and then handed to the tool that its advice names.
-        if outcomes and (last := outcomes[-1]).result.is_error and last.call.name in self._tools:
-            tries = sum(call.name == last.call.name and result.is_error for call, result in outcomes)
-            advised = [name for name in re.findall(r"\w+_\w+", last.result.content) if name in unused][:1]
-            names = [last.call.name, *advised] if tries == 1 else advised or [last.call.name]
-            for name in names if tries < TRIES else ():
-                # A small model tends to copy the example in the error.
-                if calls := [call for call in await self._write(self._tools[name]) if self._is_to_the_point(call)]:
-                    return calls
+        for name, afresh in self._retries(unused):
+            written = await self._write(self._tools[name], afresh=afresh)
+            if calls := [call for call in written if self._is_to_the_point(call)]:  # and not the error's own example
+                return calls
         if not unused:
             return []
         # One tool a round, so that each can build on the results of those before it.
@@ -91,6 +85,16 @@ class Round:
             if calls:
                 return calls
         return []
+
+    def _retries(self, unused: set[str]) -> list[tuple[str, bool]]:
+        """A failed call is written again, afresh first if there is advice, and then handed to a tool that is named."""
+        outcomes = self._current.outcomes
+        if not (outcomes and (last := outcomes[-1]).result.is_error and last.call.name in self._tools):
+            return []
+        tries = sum(call.name == last.call.name and result.is_error for call, result in outcomes)
+        again = [(last.call.name, afresh) for afresh in ((True, False) if last.advice and tries == 1 else (False,))]
+        advised = [(name, False) for name in re.findall(r"\w+_\w+", last.result.content) if name in unused][:1]
+        return [] if tries >= TRIES else again + advised if tries == 1 else advised or again
 
     def _is_to_the_point(self, call: ToolCall) -> bool:
         """Whether a call has no argument, or one that is like the question's words or an earlier call's."""
@@ -123,12 +127,12 @@ class Round:
             raise Unconstrained(reply)
         return label if label in self._tools else NONE, reply
 
-    async def _write(self, tool: ToolSpec, margin: float = math.inf) -> list[ToolCall]:
+    async def _write(self, tool: ToolSpec, margin: float = math.inf, afresh: bool = False) -> list[ToolCall]:
         """The calls that have not been made yet, unless the model hesitates over them by more than the margin."""
         plan, question = self._plans.get(self._key), self._current.question
         part = plan.parts.get(tool.name, question.content) if plan else question.content
         current = replace(self._current, question=replace(question, content=part))
-        step = filling(tool, [*self._exchanges[:-1], current], self._instructions)
+        step = filling(tool, [*self._exchanges[:-1], current], self._instructions, afresh)
         reply = await self._ask(step)
         written, _ = parse_calls(reply.message.content, self._tools)
         if reply.cut_short and not written:

@@ -32,7 +32,8 @@ These are the tools that you can use:
 """
 
 
-def filling(tool: ToolSpec, exchanges: Sequence[Exchange], instructions: str) -> Step:
+def filling(tool: ToolSpec, exchanges: Sequence[Exchange], instructions: str, afresh: bool = False) -> Step:
+    """With `afresh`, the model gets only the advice of the last error, so that it cannot copy its own mistake."""
     system = f"{TASK}{_outline(tool)}\n</tools>"
     fixed = [
         message
@@ -41,7 +42,7 @@ def filling(tool: ToolSpec, exchanges: Sequence[Exchange], instructions: str) ->
     ]
     return Step(
         system,
-        [*fixed, *_conversation(tool.name, exchanges, instructions)],
+        [*fixed, *_conversation(tool.name, exchanges, instructions, afresh)],
         answer_schema=_calls_to(tool.name, tool.parameters),
         options={"temperature": 0, "max_tokens": 1500, **WITH_ODDS},
         lane=Lane.CALL,
@@ -56,7 +57,7 @@ def with_an_argument(step: Step, tool: ToolSpec) -> Step:
     return replace(step, answer_schema=_calls_to(tool.name, tool.parameters | {"required": [first]}))
 
 
-def _conversation(name: str, exchanges: Sequence[Exchange], instructions: str) -> list[Message]:
+def _conversation(name: str, exchanges: Sequence[Exchange], instructions: str, afresh: bool) -> list[Message]:
     """Earlier calls to this tool are played as turns, for a follow-up to copy. All else comes before the question."""
     *earlier, current = exchanges[-1 - EARLIER_EXCHANGES :]
     messages: list[Message] = []
@@ -71,8 +72,10 @@ def _conversation(name: str, exchanges: Sequence[Exchange], instructions: str) -
     attached = [replace(item, content=clipped(item.content, 600)) for item in current.question.attachments]
     question = replace(current.question, attachments=tuple(attached)).text
     told += [clipped(outcome.text, LONGEST_RESULT) for outcome in current.outcomes if outcome.call.name != name]
+    if afresh:
+        told.append(clipped(current.outcomes[-1].advice, LONGEST_RESULT))
     messages.append(Message("user", "\n".join([*told, "", question]).strip()))
-    for failed in (outcome for outcome in current.outcomes if outcome.call.name == name):
+    for failed in (outcome for outcome in current.outcomes if outcome.call.name == name and not afresh):
         advice = f"{clipped(failed.text, LONGEST_RESULT)}\n\nWrite a better call for: {clipped(question, 300)}"
         messages += [_calling([failed.call]), Message("user", advice)]
     return messages
