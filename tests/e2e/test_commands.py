@@ -43,7 +43,7 @@ def test_a_question_in_a_pipe_loads_only_what_it_needs(server):
     server.play(calls(("get_current_time", {})), "Now.")
     loaded = loaded_by("ask", "Go.")
     assert "openai" in loaded
-    assert not loaded & {*HEAVY, "prompt_toolkit", "rich", "genai_prices"}
+    assert not loaded & {*HEAVY, "prompt_toolkit", "rich", "genai_prices", "openai.types.responses.response"}
     assert not loaded & {"openai.types.chat.chat_completion", "openai.lib.azure"}
 
 

@@ -4,19 +4,16 @@ from contextlib import aclosing, suppress
 
 from assistant_core.errors import ToolsUnsupported
 from assistant_core.models.leaked.recovery import with_leaked_calls
-from assistant_core.models.protocol import Model, Request, Stream, ToolSpec
+from assistant_core.models.protocol import Model, Request, Stream, ToolSpec, Wrapper
 from assistant_core.models.wire.server import ServerModel
 
 
-class ToolCalling:
+class ToolCalling(Wrapper):
     def __init__(self, server: ServerModel, prompted: bool = False) -> None:
+        super().__init__(server)
         self.server = server
         self._is_native = not prompted
         self._prompted: Model | None = None
-
-    @property
-    def name(self) -> str:
-        return self.server.name
 
     async def stream(self, request: Request) -> Stream:
         if self._is_native:
@@ -31,15 +28,6 @@ class ToolCalling:
         async with aclosing(self._prompted.stream(request)) as pieces:
             async for piece in pieces:
                 yield piece
-
-    async def window(self) -> int | None:
-        return await self.server.window()
-
-    async def models(self) -> list[str]:
-        return await self.server.models()
-
-    async def aclose(self) -> None:
-        await self.server.aclose()
 
     async def _wrap(self) -> Model:
         from assistant_core.models.guided.model import Guided

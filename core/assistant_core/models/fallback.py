@@ -4,17 +4,14 @@ from contextlib import aclosing
 
 from assistant_core.errors import ContextOverflow, ModelError
 from assistant_core.events import Retrying, Text
-from assistant_core.models.protocol import Model, Request, Stream
+from assistant_core.models.protocol import Model, Request, Stream, Wrapper
 
 
-class WithFallback:
+class WithFallback(Wrapper):
     def __init__(self, first: Model, second: Model) -> None:
-        self._first, self._second = first, second
+        super().__init__(first)
+        self._second = second
         self._first_is_down = False
-
-    @property
-    def name(self) -> str:
-        return self._first.name
 
     async def stream(self, request: Request) -> Stream:
         if request.messages[-1].role == "user":  # the first model gets another chance with each question
@@ -22,7 +19,7 @@ class WithFallback:
         if not self._first_is_down:
             has_spoken = False
             try:
-                async with aclosing(self._first.stream(request)) as pieces:
+                async with aclosing(self._model.stream(request)) as pieces:
                     async for piece in pieces:
                         has_spoken = has_spoken or isinstance(piece, Text)
                         yield piece
@@ -37,11 +34,8 @@ class WithFallback:
                 yield piece
 
     async def window(self) -> int | None:
-        return await (self._second if self._first_is_down else self._first).window()
-
-    async def models(self) -> list[str]:
-        return await self._first.models()
+        return await (self._second if self._first_is_down else self._model).window()
 
     async def aclose(self) -> None:
-        await self._first.aclose()
+        await self._model.aclose()
         await self._second.aclose()

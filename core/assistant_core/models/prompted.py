@@ -7,7 +7,7 @@ from dataclasses import replace
 from assistant_core.conversation.repair import repaired
 from assistant_core.messages import Json, Message
 from assistant_core.models.leaked.recovery import with_leaked_calls
-from assistant_core.models.protocol import Model, Request, Stream
+from assistant_core.models.protocol import Request, Stream, Wrapper
 from assistant_core.models.wire.dialect import result_text
 
 HOW_TO_CALL = (
@@ -16,14 +16,7 @@ HOW_TO_CALL = (
 )
 
 
-class Prompted:
-    def __init__(self, model: Model) -> None:
-        self._model = model
-
-    @property
-    def name(self) -> str:
-        return self._model.name
-
+class Prompted(Wrapper):
     def stream(self, request: Request) -> Stream:
         listed = [
             _json({"name": t.name, "description": t.description, "parameters": t.parameters}) for t in request.tools
@@ -32,15 +25,6 @@ class Prompted:
         plain = replace(request, system=system, messages=repaired([*map(_as_text, request.messages)]), tools=())
         pieces = self._model.stream(plain)
         return with_leaked_calls(pieces, request.tools) if listed else pieces
-
-    async def window(self) -> int | None:
-        return await self._model.window()
-
-    async def models(self) -> list[str]:
-        return await self._model.models()
-
-    async def aclose(self) -> None:
-        await self._model.aclose()
 
 
 def _as_text(message: Message) -> Message:

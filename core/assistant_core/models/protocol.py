@@ -61,6 +61,26 @@ class Model(Protocol):
     async def aclose(self) -> None: ...
 
 
+class Wrapper:
+    """The base of a model that changes how another one streams, and is otherwise that one."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    @property
+    def name(self) -> str:
+        return self._model.name
+
+    async def window(self) -> int | None:
+        return await self._model.window()
+
+    async def models(self) -> list[str]:
+        return await self._model.models()
+
+    async def aclose(self) -> None:
+        await self._model.aclose()
+
+
 async def complete(model: Model, request: Request) -> Reply:
     """The whole reply, for side requests that nobody watches."""
     return [piece async for piece in model.stream(request) if isinstance(piece, Reply)][-1]

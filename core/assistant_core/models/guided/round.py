@@ -92,9 +92,14 @@ class Round:
         if not (outcomes and (last := outcomes[-1]).result.is_error and last.call.name in self._tools):
             return []
         tries = sum(call.name == last.call.name and result.is_error for call, result in outcomes)
-        again = [(last.call.name, afresh) for afresh in ((True, False) if last.advice and tries == 1 else (False,))]
+        if tries >= TRIES:
+            return []
+        again = [(last.call.name, False)]
         advised = [(name, False) for name in re.findall(r"\w+_\w+", last.result.content) if name in unused][:1]
-        return [] if tries >= TRIES else again + advised if tries == 1 else advised or again
+        if tries > 1:
+            return advised or again
+        afresh = [(last.call.name, True)] if last.advice else []
+        return afresh + again + advised
 
     def _is_to_the_point(self, call: ToolCall) -> bool:
         """Whether a call has no argument, or one that is like the question's words or an earlier call's."""

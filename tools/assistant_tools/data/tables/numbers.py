@@ -31,18 +31,14 @@ _SHAPES = {
     ",": r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?|,\d+)(?:[eE][-+]?\d{1,3})?",
 }
 _FITS = {mark: re.compile(shape, re.ASCII).fullmatch for mark, shape in _SHAPES.items()}
-_PLAIN = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII).fullmatch
+is_plain = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII).fullmatch
 _CODE = re.compile(r"0\d+|\+\d{9,}|\d{19,}|\d{3}( \d{3,4}){2,}(?<=\d{4})").fullmatch  # account and telephone numbers
 TELLS_THE_MARK = r"[.,](\d{1,2}|\d{4,})(\D|$)|[.,]\d+[.,]"
 MOST_PLACES = 10
 
 
-def is_plain(text: str) -> bool:
-    return bool(_PLAIN(text))
-
-
 def is_number(text: str) -> bool:
-    return is_plain(text) or any(Numbers([text]).fitting.values())
+    return bool(is_plain(text)) or any(Numbers([text]).fitting.values())
 
 
 def is_code(text: str) -> bool:
@@ -57,13 +53,13 @@ class Numbers:
 
     @cached_property
     def units(self) -> list[str]:
-        found = (_UNIT.search(value.translate(_TO_NARROW)) for value in self.values if not _PLAIN(value))
+        found = (_UNIT.search(value.translate(_TO_NARROW)) for value in self.values if not is_plain(value))
         return sorted({match[1] or match[2] for match in found if match})
 
     @cached_property
     def _tidied(self) -> tuple[dict[str, str], list[tuple[str, str]]]:
         """Each value without its trimmings, and the replacements that it took."""
-        tidy = {value: value.translate(_TO_NARROW) for value in self.values if not _PLAIN(value)}
+        tidy = {value: value.translate(_TO_NARROW) for value in self.values if not is_plain(value)}
         steps = []
         removals = [(re.escape(unit), "") for unit in sorted(self.units, key=len, reverse=True)]
         for pattern, replacement in [*removals, *_TIDYING]:
